@@ -46,9 +46,9 @@ def leakage() -> None:
     cases = [(name, {"threshold": True, "form": f}) for name in ("ti-s4", "ti-s8") for f in forms]
     for name, options in [*cases, ("pipo-128", {"shares": 2}), ("roadrunner-128", {"shares": 2})]:
         start = time.perf_counter()
-        found = cw.leakage(name, "verilog", traces=1_000_000, orders=2, threads=1, **options)
+        found = cw.leakage(name, "verilog", traces=1_000_000, order=2, threads=1, **options)
         seconds = f"{time.perf_counter() - start:.1f} s"
-        print(name, options, found.max_t, found.threshold, seconds, flush=True)
+        print(name, options, found.max_t, found.t_threshold, seconds, flush=True)
 
 
 if __name__ == "__main__":

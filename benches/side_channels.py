@@ -17,7 +17,7 @@ LABELS = RNG.integers(0, 2, len(TRACES), np.uint16)
 
 
 def ours(orders: int) -> None:
-    cw.ttest(TRACES, labels=LABELS, orders=orders, threads=1)
+    cw.ttest(TRACES, labels=LABELS, order=orders, threads=1)
 
 
 def scalib(orders: int) -> None:

@@ -1,6 +1,6 @@
 """Ciphers of PIPO's shape, with fresh S-boxes and the best rotations found for each.
 
-    cipherwright explore examples/pipo_variants.py --target avr --shares 2 --beside pipo-128
+    cipherwright explore examples/pipo_variants.py --target avr --shares 2 --against pipo-128
 
 Raise SBOXES and SAMPLE for a wider search.
 """
@@ -16,8 +16,10 @@ ROW = cw.Layout(8, first="lsb")
 
 
 def candidates() -> Iterator[dict[str, Any]]:
-    for number, box in enumerate(cw.search.branch("bridge", count=SBOXES)["results"]):
-        for found in cw.search.rotations(box["table"], sample=SAMPLE, count=ROTATIONS)["results"]:
+    for number, box in enumerate(cw.search.branch(structure="bridge", count=SBOXES)["results"]):
+        for found in cw.search.rotations(sbox=box["table"], sample=SAMPLE, count=ROTATIONS)[
+            "results"
+        ]:
             # Equivalent offsets have the same trails, but not the same cost.
             for offsets in (found["offsets"], *found["equivalent"]):
                 circuit = [box["gates"], box["outputs"]]

@@ -50,14 +50,14 @@ def test_one_round_on_each_side_against_whole_tables(seed, layer):
     ddt, bct = toy.layer(toy.sbox.ddt() / 16), toy.layer(toy.sbox.bct() / 16)
     inverse = np.argsort(toy.linear)
 
-    (row,) = cw.boomerang(toy.design, 3)["rounds"]
+    (row,) = cw.boomerang(toy.design, rounds=3)["rounds"]
     a, d = ends(row)
     expected = ddt[a][inverse] ** 2 @ bct @ ddt[toy.linear, inverse[d]] ** 2
     assert row["weight"] == pytest.approx(-math.log2(expected), abs=1e-3)
     assert row["rectangle_weight"] == row["weight"] + 8
 
     # Under independent keys, this sum is the exact mean correlation.
-    (row,) = cw.differential_linear(toy.design, 3)["rounds"]
+    (row,) = cw.differential_linear(toy.design, rounds=3)["rounds"]
     a, mask = ends(row)
     spread = (ddt[a][inverse] @ ddt)[inverse] @ ddt
     expected = spread @ (1 - 2 * parity(toy.linear & mask))
@@ -68,19 +68,19 @@ def test_one_round_on_each_side_against_whole_tables(seed, layer):
 def test_experiments_against_the_code_book(seed):
     design, rng, x = Toy(seed, 4, 3, "sparse").design, np.random.default_rng(seed), np.arange(4096)
     books = [encrypt_all(design.window(1, 4), rng) for _ in range(200)]
-    (row,) = cw.boomerang(design, 4, seed=seed)["rounds"]
+    (row,) = cw.boomerang(design, rounds=4, seed=seed)["rounds"]
     a, d = ends(row)
     back = [np.argsort(y)[y ^ d] for y in books]
     true = np.mean([z ^ z[x ^ a] == a for z in back])
     assert row["experiment"]["weight"] == pytest.approx(-math.log2(true), abs=0.5)
-    (row,) = cw.differential_linear(design, 4, seed=seed)["rounds"]
+    (row,) = cw.differential_linear(design, rounds=4, seed=seed)["rounds"]
     a, mask = ends(row)
     true = np.mean([1 - 2 * parity(x & mask)[y ^ y[x ^ a]] for y in books[:50]])
     assert row["experiment"]["weight"] == pytest.approx(-math.log2(true**2), abs=0.7)
 
 
 def test_halves_that_do_not_fit_do_not_count():
-    found = cw.boomerang("simon-32-64", 3)
+    found = cw.boomerang("simon-32-64", rounds=3)
     (row,) = found["rounds"]
     assert (row["weight"], row["experiment"]["interval"][1], found["best"]) == (2, None, None)
 
@@ -228,7 +228,9 @@ def test_saturation_against_the_code_book(seed):
     y = encrypt_all(design, np.random.default_rng(0))
     shares = [np.bincount(y[x & 0xF == value] & 0x3F, minlength=64) / 4096 for value in range(16)]
     true = np.mean([((share - 1 / 64) ** 2).sum() for share in shares])
-    (row,) = cw.saturation(design, 2, fixed=0xF, observed=0x3F, keys=256, samples=1 << 21)["rounds"]
+    (row,) = cw.saturation(design, rounds=2, fixed=0xF, observed=0x3F, keys=256, samples=1 << 21)[
+        "rounds"
+    ]
     assert row["distance"] == pytest.approx(true, rel=0.15, abs=2e-5)
 
 
@@ -340,7 +342,7 @@ def test_each_command_is_its_function(run, command, tmp_path):
     [
         ("impossible present-80 --rounds 32", "from 1 to 31, not 32"),
         ("impossible present-80 --rounds 0", "rounds must be"),
-        ("impossible present-80 --list -1", "keep must be"),
+        ("impossible present-80 --keep -1", "keep must be"),
         ("integral present-80 --active 0", "at least one bit must be active"),
         ("integral present-80 --active ffffffffffffffff", "at least one constant"),
         ("integral present-80 --active 1ffffffffffffffff", "does not fit 64 bits"),

@@ -13,6 +13,7 @@ import cipherwright as cw
 import numpy as np
 import pytest
 from cipherwright import search
+from cipherwright._design.gates import gate_set
 
 # Written out again, on single bits, so that the product's own table of gates is not the judge.
 TRUTH = {
@@ -98,7 +99,7 @@ def test_proved_areas_are_those_of_a_plain_search(prices, most):
     for (f, g), price in random.Random(1).sample(sorted(least.items()), 12):
         price = min(price, least.get((g, f), math.inf))
         sbox = cw.SBox([f >> x & 1 | (g >> x & 1) << 1 for x in range(8)], output_bits=2)
-        found = search.circuit(sbox, "area", gates=gates, time_limit=60)
+        found = sbox.circuit("area", gates=gates, time_limit=60)
         assert (found.status, found.best) == ("optimal", price)
 
 
@@ -131,8 +132,8 @@ def fastest_functions(library, limit, path=()):
     [("ulbc", False, 10.1567), ("ulbc", True, 12.7622), ("midori-sb1", False, 11.4844)],
 )
 def test_least_delays_are_those_of_a_plain_enumeration(name, inverted, delay):
-    sbox, library = cw.sbox(name).inverse() if inverted else cw.sbox(name), search.gate_set("ulbc")
-    found = search.circuit(sbox, "delay", gates="ulbc", time_limit=120)
+    sbox, library = cw.sbox(name).inverse() if inverted else cw.sbox(name), gate_set("ulbc")
+    found = sbox.circuit("delay", gates="ulbc", time_limit=120)
     assert (found.status, round(found.best, 4)) == ("optimal", delay)
     assert not set(columns(sbox)) <= set(fastest_functions(library, delay - 0.001).tolist())
 
@@ -145,7 +146,7 @@ def test_least_depths_are_those_of_a_plain_closure():
             last | {f for a in last for b in last for f in (a & b, a | b, a ^ b, ~a & 255)}
         )
     for f in random.Random(2).sample(range(1, 255), 12):
-        found = search.circuit(cw.SBox([f >> x & 1 for x in range(8)], output_bits=1), "depth")
+        found = cw.SBox([f >> x & 1 for x in range(8)], output_bits=1).circuit("depth")
         assert (found.status, found.best) == ("optimal", sum(f not in level for level in levels))
 
 
@@ -166,7 +167,7 @@ def test_proved_and_counts_are_those_of_a_plain_search():
         a, b, c, d = rng.sample(sorted(span), 4)
         f = rng.choice([(a & b ^ c) & d, a & b ^ c & d, rng.getrandbits(16)])
         sbox = cw.SBox([f >> x & 1 for x in range(16)], output_bits=1)
-        found = search.circuit(sbox, "and", time_limit=60)
+        found = sbox.circuit("and", time_limit=60)
         assert found.status == "optimal"
         assert found.best == 0 or not fewest_ands({f}, span, found.best - 1)
         counts.add(found.best)
@@ -189,7 +190,7 @@ def test_proved_instruction_counts_are_those_of_a_plain_search():
         }
     for (f, g), length in random.Random(4).sample(sorted(lengths.items()), 30):
         sbox = cw.SBox([f >> x & 1 | (g >> x & 1) << 1 for x in range(4)], output_bits=2)
-        found = search.circuit(sbox, "instructions", registers=3, time_limit=60)
+        found = sbox.circuit("instructions", registers=3, time_limit=60)
         assert (found.status, found.best) == ("optimal", length)
 
 
@@ -199,7 +200,7 @@ def test_every_shape_gets_a_right_circuit_and_a_true_bound(objective):
     odd = [cw.SBox([0, 1]), cw.SBox([2, 2], output_bits=2), cw.SBox([4, 7, 4, 7], output_bits=4)]
     shapes = [(2,), (3,), (4,), (5,), (7,), (8,), (6, 4), (3, 8), (8, 1)]
     for sbox in odd + [random_sbox(rng, *shape) for shape in shapes]:
-        found = search.circuit(sbox, objective, time_limit=0.1)
+        found = sbox.circuit(objective, time_limit=0.1)
         assert table_of(found.gates, found.outputs, sbox.input_bits) == list(sbox.table)
         assert found.lower_bound <= found.best
         assert (found.status == "optimal") == (found.lower_bound == found.best)
@@ -208,9 +209,9 @@ def test_every_shape_gets_a_right_circuit_and_a_true_bound(objective):
 @pytest.mark.parametrize("gates", ["nand", "nor2,INV", "ulbc", "all", "andn,not", "orn,xor,not"])
 def test_circuits_keep_to_the_gate_set(gates):
     for objective in ("gates", "area", "and", "depth"):
-        found = search.circuit("present", objective, gates=gates, time_limit=0.1)
+        found = cw.sbox("present").circuit(objective, gates=gates, time_limit=0.1)
         assert table_of(found.gates, found.outputs, 4) == list(cw.sbox("present").table)
-        assert {gate[1] for gate in found.gates} <= set(search.gate_set(gates))
+        assert {gate[1] for gate in found.gates} <= set(gate_set(gates))
 
 
 @pytest.mark.parametrize(
@@ -236,12 +237,12 @@ def test_known_optima(run, name, objective, least):
 
 def test_a_finished_search_does_not_depend_on_the_threads():
     for objective in ("gates", "and", "depth", "instructions"):
-        one, three = (search.circuit("roadrunner", objective, threads=n, seed=7) for n in (1, 3))
+        one, three = (cw.sbox("roadrunner").circuit(objective, threads=n, seed=7) for n in (1, 3))
         assert one.to_dict() == three.to_dict()
 
 
 def test_costs_are_those_of_the_slowest_path():
-    rng, library = random.Random(6), search.gate_set("all")
+    rng, library = random.Random(6), gate_set("all")
     paths, gates = {f"x{i}": [()] for i in range(3)}, []
     for i in range(14):
         op = rng.choice(sorted(library))
@@ -272,8 +273,8 @@ def every_gate():
 
 
 def samples():
-    program = search.circuit("roadrunner", "instructions")
-    return [every_gate(), search.circuit("roadrunner"), program, search.circuit([3, 3, 3, 3])]
+    program = cw.sbox("roadrunner").circuit("instructions")
+    return [every_gate(), cw.sbox("roadrunner").circuit(), program, cw.sbox([3, 3, 3, 3]).circuit()]
 
 
 NAME = 'a*/ "\n#b'
@@ -284,7 +285,7 @@ def test_c_gives_the_table(tmp_path):
     for circuit in samples():
         n, m = circuit.input_bits, len(circuit.outputs)
         (tmp_path / "main.c").write_text(
-            circuit.code("c", NAME)
+            circuit.code("c", name=NAME)
             + "#include <stdio.h>\nint main(void) {\n"
             + "uint32_t v[16] = {0xaaaaaaaa, 0xcccccccc, 0xf0f0f0f0, 0xff00ff00, 0xffff0000};\n"
             + f'sbox_a_b(v, v); for (int i = 0; i < {m}; i++) printf("%u ", v[i]); }}\n'
@@ -302,7 +303,7 @@ def test_verilog_gives_the_table(tmp_path):
     for circuit in samples():
         n, m = circuit.input_bits, len(circuit.outputs)
         (tmp_path / "top.v").write_text(
-            circuit.code("verilog", NAME)
+            circuit.code("verilog", name=NAME)
             + f"module top; reg [{n - 1}:0] x; wire [{m - 1}:0] y; sbox_a_b s(x, y);\n"
             + f"initial begin x = 0; repeat ({1 << n}) begin #1 $display(y); x = x + 1; end end\n"
             + "endmodule\n"
@@ -314,7 +315,7 @@ def test_verilog_gives_the_table(tmp_path):
 
 def test_the_description_language_gives_the_table():
     for circuit in samples():
-        exec(circuit.code("python", NAME), names := {})
+        exec(circuit.code("python", name=NAME), names := {})
         table = table_of(circuit.gates, circuit.outputs, circuit.input_bits)
         assert list(names["sbox_a_b"]) == table
 
@@ -344,7 +345,7 @@ def test_xor_programs_compute_the_matrix(rows, width):
     ],
 )
 def test_matrices_as_people_write_them(run, text):
-    found = run("search", "xor", text, "--json").json
+    found = run("search", "xor-program", text, "--json").json
     assert (found["status"], found["best"]) == ("optimal", 6)
     assert [output(found["gates"], found["outputs"], 4, 1 << j) for j in range(4)] == [
         14,
@@ -356,7 +357,9 @@ def test_matrices_as_people_write_them(run, text):
 
 def test_a_matrix_over_a_field(run):
     rows = "2 3 1 1; 1 2 3 1; 1 1 2 3; 3 1 1 2"
-    found = run("search", "xor", rows, "--modulus", "11b", "--time-limit", 0.2, "--json").json
+    found = run(
+        "search", "xor-program", rows, "--modulus", "11b", "--time-limit", 0.2, "--json"
+    ).json
     # The first column of the MixColumns example in FIPS 197, appendix B
     assert output(found["gates"], found["outputs"], 32, 0x305DBFD4) == 0xE5816604
 
@@ -389,12 +392,12 @@ def test_files_and_the_inverse(run, refused, tmp_path):
         ("sbox circuit drygascon256", "up to 8 bits"),
         ("sbox circuit des-s1 --inverse", "not a permutation"),
         ("sbox circuit present -o circuit.doc", "give --format"),
-        ("search xor 011;10", "row 1 has 2 entries"),
-        ("search xor 0,1;#N/A,1", "is no number"),
-        ("search xor 0,,1;1,,1", "an empty entry"),
-        ("search xor 2,3;1,2", "--modulus"),
-        ("search xor " + "1" * 257, "up to 256"),
-        ("search xor matrix.txt", "cannot read"),
+        ("search xor-program 011;10", "row 1 has 2 entries"),
+        ("search xor-program 0,1;#N/A,1", "is no number"),
+        ("search xor-program 0,,1;1,,1", "an empty entry"),
+        ("search xor-program 2,3;1,2", "--modulus"),
+        ("search xor-program " + "1" * 257, "up to 256"),
+        ("search xor-program matrix.txt", "cannot read"),
     ],
 )
 def test_bad_input(refused, arguments, words):

@@ -18,7 +18,7 @@ from cipherwright._report.sections import cost, masking
 from cipherwright._work import Budget
 from conftest import ROOT
 
-QUICK = ("--target", "avr", "--quick")
+QUICK = ("--target", "avr", "--no-tune")
 FIGURES = ROOT / "examples/figures.csv"
 
 
@@ -59,7 +59,7 @@ def stuck(monkeypatch):
 
 @pytest.mark.parametrize("target", ["avr", "cortex-m0", "cortex-m3"])
 def test_a_row_is_the_back_ends(run, target):
-    (row,) = run("cost", "PIPO-64/128", "--target", target, "--quick", "--json").json["results"]
+    (row,) = run("cost", "PIPO-64/128", "--target", target, "--no-tune", "--json").json["results"]
     measured = _software.measure(request("pipo-128", target), thorough=False)
     assert measured.items() <= row.items()
     assert row["rank"] == pytest.approx(
@@ -69,7 +69,7 @@ def test_a_row_is_the_back_ends(run, target):
 
 
 def test_it_tunes_unless_told_not_to():
-    (tuned,), (quick,) = (cw.cost("speck-32-64", "avr", quick=q).results for q in (False, True))
+    (tuned,), (quick,) = (cw.cost("speck-32-64", "avr", tune=t).results for t in (True, False))
     assert tuned["tuned"] and tuned["rank"] >= quick["rank"]
 
 
@@ -83,14 +83,14 @@ def test_goals_shares_and_direction(run):
     ]
     assert small["flash_bytes"] < fast["flash_bytes"] and small["cycles"] > fast["cycles"]
     assert small_masked["random_bytes"] > small["random_bytes"] == 0
-    back = cw.cost("present-80", "avr", direction="decrypt", quick=True)
+    back = cw.cost("present-80", "avr", direction="decrypt", tune=False)
     asked = request("present-80", "avr", direction="decrypt")
     assert back.results[0]["cycles"] == _software.measure(asked, thorough=False)["cycles"]
     assert "Decryption" in str(back)
 
 
 def test_sboxes():
-    options = {"threshold": True, "quick": True, "published": True}
+    options = {"threshold": True, "tune": False, "published": True}
     ours, *theirs = cw.cost("ti-s4", "cortex-m0", **options).results
     assert (ours["shares"], ours["random_bytes"], ours["rank"]) == (3, 0, None)
     assert ours["cycles_per_sbox"] == ours["cycles"] / 8
@@ -98,7 +98,7 @@ def test_sboxes():
         ("published", 870),
         ("published", 3627),
     ]
-    assert len(cw.cost([0, 1, 3, 2], "avr", quick=True).results) == 1
+    assert len(cw.cost([0, 1, 3, 2], "avr", tune=False).results) == 1
 
 
 def test_what_does_not_fit(run, refused):
@@ -127,7 +127,7 @@ def test_ours_beside_the_published_and_the_given(run):
     ratio = ours["flash_bytes"] * ours["cycles"] / (186 * 1200)
     for key in ("t_a", "t_a_foam", "st_a", "st_a_foam"):
         assert ours[key] / theirs[key] == pytest.approx(ratio)
-    assert "None of the papers" in str(cw.cost(toy(), "cortex-m0", quick=True, published=True))
+    assert "None of the papers" in str(cw.cost(toy(), "cortex-m0", tune=False, published=True))
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_ours_beside_the_published_and_the_given(run):
         (("--target", "z80", "--published"), "the target must be"),
         (("pipo-128", "pipo-129", *QUICK), "did you mean"),
         (("pipo-128", *QUICK, "--fpga", "ice40"), "only with the target verilog"),
-        (("pipo-128", "--target", "verilog", "--quick"), "only software"),
+        (("pipo-128", "--target", "verilog", "--no-tune"), "only software"),
         (("pipo-128", *QUICK, "--optimize", "size,small"), "optimize must be"),
         (("pipo-128", *QUICK, "--shares", "1,x"), "such as 1,2,4"),
         (("pipo-128", *QUICK, "--attacked", "9"), "such as pipo-128=9"),
@@ -156,7 +156,7 @@ def test_refusals(refused, arguments, expected):
 
 
 def test_names_stay_text_in_every_format(tmp_path):
-    costs = cw.cost([toy("=a_b & $\\x$\x1b\n"), toy()], "avr", quick=True)
+    costs = cw.cost([toy("=a_b & $\\x$\x1b\n"), toy()], "avr", tune=False)
     assert "\x1b" not in str(costs)
     assert r"=a\_b \& \$\textbackslash{}x\$" in costs.table("latex")
     first, _ = csv.DictReader(io.StringIO(costs.table("csv")))
@@ -238,7 +238,7 @@ def test_the_cost_section(needs):
     data, shown = section(cost, "pipo-128")
     assert (
         data["cortex-m3"]["cycles"]
-        == cw.cost("pipo-128", "cortex-m3", quick=True).results[0]["cycles"]
+        == cw.cost("pipo-128", "cortex-m3", tune=False).results[0]["cycles"]
     )
     assert f"{data['verilog']['gate_equivalents']:,.0f} GE and 13 clocks" in shown
     assert "untuned" in cost.TITLE

@@ -15,11 +15,11 @@ WEIGHT = 14
 
 @pytest.fixture(scope="module")
 def explored():
-    return cw.explore(FILE, "avr", weight=WEIGHT, threads=3, beside=["present-80"])
+    return cw.explore(FILE, "avr", min_weight=WEIGHT, threads=3, against=["present-80"])
 
 
 def is_enough(design):
-    ladders = (cw.trail(design, kind)["rounds"] for kind in ("differential", "linear"))
+    ladders = (cw.trail(design, kind=kind)["rounds"] for kind in ("differential", "linear"))
     diffuses = _native.possible_pairs(design._graph) == design.block_bits**2
     return diffuses and all(rows[-1]["best"] >= WEIGHT for rows in ladders)
 
@@ -42,13 +42,13 @@ def test_the_front_is_that_of_all_candidates(explored):
     assert sum(counts.values()) == 24
     assert min(counts[key] for key in ("dropped", "skipped", "no_diffusion")) > 0
     # PRESENT's best linear trails have weights 2, 4, 8, 12 and 16.
-    assert explored["beside"][0]["rounds"] == 5
+    assert explored["against"][0]["rounds"] == 5
 
 
 def test_one_thread_gives_the_same_and_the_winner_is_a_description(explored, run, tmp_path, needs):
     needs(module="matplotlib")
     winner, plot = tmp_path / "winner.py", tmp_path / "front.svg"
-    options = ["--weight", WEIGHT, "--threads", 1, "--beside", "present-80", "--plot", plot]
+    options = ["--min-weight", WEIGHT, "--threads", 1, "--against", "present-80", "--plot", plot]
     result = run("explore", FILE, "--target", "avr", *options, "-o", winner, "--json")
     assert result.json == explored.to_dict()
     design, best = cw.cipher(winner), explored["results"][0]
@@ -58,21 +58,21 @@ def test_one_thread_gives_the_same_and_the_winner_is_a_description(explored, run
     with pytest.raises(cw.InputError, match="exists"):
         explored.save(winner)
     with pytest.raises(cw.InputError, match="not on the front"):
-        explored.save(tmp_path / "other.py", 0)
+        explored.save(tmp_path / "other.py", candidate=0)
 
 
 def test_one_candidate_that_fails_does_not_end_the_run(tmp_path):
     text = FILE.read_text().replace('"present", "rectangle"', '"rectangle", "nonesuch"')
     (tmp_path / "some.py").write_text(text.replace("[0, 2, 4]", "[2]"))
-    found = cw.explore(tmp_path / "some.py", "avr", weight=4, minimize="rounds")
+    found = cw.explore(tmp_path / "some.py", "avr", min_weight=4, minimize="rounds")
     assert (found["counts"]["failed"], len(found["results"])) == (4, 1)
     assert "Candidate 4 failed: some.py:" in repr(found)
 
 
 def test_no_time_claims_nothing():
-    found = cw.explore(FILE, "avr", time_limit=1e-9, beside=["pipo-128"])
+    found = cw.explore(FILE, "avr", time_limit=1e-9, against=["pipo-128"])
     assert (found["results"], found["complete"]) == ([], False)
-    assert found["beside"] == [{"name": "pipo-128", "outcome": "undecided"}]
+    assert found["against"] == [{"name": "pipo-128", "outcome": "undecided"}]
 
 
 @pytest.mark.parametrize(
@@ -86,8 +86,8 @@ def test_no_time_claims_nothing():
         ("design = candidates = lambda: {'a': range(10**9)}", [], "100,000"),
         ("design = candidates = lambda: [{}]", [], "return a Cipher"),
         ("design = lambda: 1 / 0\ncandidates = lambda: [{}]", [], "bad.py:1: ZeroDivisionError"),
-        (FILE.read_text(), ["--minimize", "joules", "--weight", 2], "choose from rounds"),
-        (FILE.read_text(), ["--weight", 0], "above 0"),
+        (FILE.read_text(), ["--minimize", "joules", "--min-weight", 2], "choose from rounds"),
+        (FILE.read_text(), ["--min-weight", 0], "above 0"),
         (FILE.read_text(), ["--candidate", 1], "--output"),
     ],
     ids=range(11),
@@ -99,6 +99,8 @@ def test_bad_input(refused, tmp_path, text, options, message):
 
 @pytest.mark.full
 def test_the_whole_loop():
-    found = cw.explore(ROOT / "examples" / "pipo_variants.py", "avr", shares=2, beside=["pipo-128"])
-    assert found["beside"][0]["rounds"] == 7
+    found = cw.explore(
+        ROOT / "examples" / "pipo_variants.py", "avr", shares=2, against=["pipo-128"]
+    )
+    assert found["against"][0]["rounds"] == 7
     assert {row["rounds_status"] for row in found["results"]} == {"optimal"}

@@ -214,8 +214,8 @@ def test_the_serial_core_needs_its_precharge(run):
     ids=str,
 )
 def test_protection_holds_at_first_order_and_the_controls_leak(design, options, traces):
-    result = leakage(design, traces=traces, orders=2, **options)
-    assert result.max_t[1] < result.threshold < result.max_t[2]
+    result = leakage(design, traces=traces, order=2, **options)
+    assert result.max_t[1] < result.t_threshold < result.max_t[2]
     assert leakage(design, traces=5000, zero_masks=True, **options).leaks
     assert leakage(design, traces=5000).leaks
 
@@ -230,7 +230,7 @@ def test_the_mapped_netlist_is_simulated(needs):
 
 def test_results_do_not_depend_on_threads():
     one, three = (leakage(TOY, shares=2, traces=40_001, noise=2, threads=n, seed=9) for n in (1, 3))
-    assert one.to_dict() == three.to_dict() and sum(one.traces) == 40_001
+    assert one.to_dict() == three.to_dict() and one["traces"] == 40_001
 
 
 @pytest.mark.parametrize("model", ["distance", "weight"])

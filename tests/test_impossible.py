@@ -32,11 +32,13 @@ def test_against_the_whole_state_space(seed, bits, cells, layer, kind):
         }
         counts.append(len(expected))
         if rounds < 6:
-            found = cw.impossible(toy.design, kind, rounds, keep=10_000, threads=1 + seed % 2)
+            found = cw.impossible(
+                toy.design, kind=kind, rounds=rounds, keep=10_000, threads=1 + seed % 2
+            )
             assert (found["status"], found["pairs"]) == ("optimal", len(singles) ** 2)
             assert (found["count"], listed(found)) == (len(expected), expected)
         reached = reached[:, np.argsort(onward)]
-    longest = cw.impossible(toy.design, kind)
+    longest = cw.impossible(toy.design, kind=kind)
     assert (longest["status"], longest["rounds"]) == ("optimal", [*counts, 0].index(0))
 
 
@@ -48,7 +50,7 @@ def test_other_designs_never_do_what_is_called_impossible(seed, which):
     odd = parity(x)
     for rounds in (1, 2, 3, 4):
         differences, masks = (
-            listed(cw.impossible(design, kind, rounds, keep=10_000))
+            listed(cw.impossible(design, kind=kind, rounds=rounds, keep=10_000))
             for kind in ("differential", "linear")
         )
         total += len(differences) * len(masks)
@@ -100,7 +102,7 @@ def test_known_counts(run, name, rounds, key, expected):
 
 @pytest.mark.parametrize("kind", ["differential", "linear"])
 def test_simon(kind):
-    found = cw.impossible("simon-32-64", kind)
+    found = cw.impossible("simon-32-64", kind=kind)
     assert (found["rounds"], found["none_at"], found["status"]) == (11, 12, "optimal")
     # The two ends' certain bits clash in some state.
     shown = found["witness"]["contradiction"]

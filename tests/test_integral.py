@@ -58,7 +58,10 @@ def test_against_all_division_trails(seed, bits, cells, layer):
     ):
         vectors = np.eye(len(toy.states))[active]
         for rounds in range(1, 6):
-            expected, found = balanced(vectors), cw.integral(toy.design, rounds, active=active)
+            expected, found = (
+                balanced(vectors),
+                cw.integral(toy.design, rounds=rounds, active=active),
+            )
             assert (found["status"], found["none_at"]) == (
                 "optimal",
                 None if len(expected) else rounds,
@@ -118,7 +121,7 @@ def test_known_lengths(name, rounds):
 
 
 def test_the_square_property_of_the_aes():
-    found = cw.integral("aes-128", 3, active=0xFF)["distinguisher"]
+    found = cw.integral("aes-128", rounds=3, active=0xFF)["distinguisher"]
     assert (found["balanced"], found["experiment"]["failures"]) == (128, 0)
 
 

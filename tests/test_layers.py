@@ -15,18 +15,18 @@ AES = [[2, 3, 1, 1], [1, 2, 3, 1], [1, 1, 2, 3], [3, 1, 1, 2]]
 def test_rotations_rank_as_a_search_of_every_choice_does():
     box, rounds = cw.sbox("present"), 4
     options = {"columns": 5, "rounds": rounds, "diffusion": 3}
-    found = search.rotations(box, count=4, threads=3, **options)
+    found = search.rotations(sbox=box, count=4, threads=3, **options)
     scores = {}
     for rest in itertools.product(range(5), repeat=3):
         design = rotating(box, 5, (0, *rest), rounds)
         if _native.possible_pairs(design.with_rounds(3)._graph) == 20 * 20:
-            ladders = [cw.trail(design, kind)["rounds"] for kind in ("differential", "linear")]
+            ladders = [cw.trail(design, kind=kind)["rounds"] for kind in ("differential", "linear")]
             pairs = [sorted(round(rows[r]["best"], 6) for rows in ladders) for r in range(rounds)]
             scores[(0, *rest)] = pairs[::-1]
     assert found["counts"]["diffusing"] == len(scores) == 4 * found["counts"]["classes"]
     members = [m for r in found["results"] for m in (r["offsets"], *r["equivalent"])]
     assert [scores[tuple(m)] for m in members] == sorted(scores.values(), reverse=True)[:16]
-    assert found == search.rotations(box, count=4, threads=1, **options)
+    assert found == search.rotations(sbox=box, count=4, threads=1, **options)
 
 
 def test_rotations_that_never_diffuse_give_nothing(run):
@@ -93,13 +93,15 @@ def test_key_permutations():
 
 def test_a_key_schedule_that_moves_nothing_fails():
     table = search.cell_permutation(columns=5, rounds=1)["results"][0]["table"]
-    (own,) = search.key_permutation(table, "3,6,0,5,7,1,4,2", check=table, rounds=4)["results"]
+    (own,) = search.key_permutation(
+        permutation=table, sbox="3,6,0,5,7,1,4,2", check=table, rounds=4
+    )["results"]
     assert own["conditions"][:2] == [True, False]
 
 
 @pytest.mark.parametrize(("bits", "sbox", "rounds"), [(8, None, 4), (16, "present", 2)])
 def test_the_code_of_a_sum_computes_it(bits, sbox, rounds):
-    found = search.xor_rotate(sbox, bits=bits, rounds=rounds, count=1000)
+    found = search.xor_rotate(sbox=sbox, bits=bits, rounds=rounds, count=1000)
     assert len(found["results"]) == bits * (bits - 1) * (bits - 2) // 6
 
     def rotated(x, by):
@@ -132,13 +134,13 @@ def test_branch_numbers_agree_with_all_inputs(bits):
     for _ in range(25):
         n, m = (bits * rng.randint(5 // bits, 9 // bits) for _ in range(2))
         rows = [[rng.getrandbits(1) for _ in range(n)] for _ in range(rng.choice([n, m]))]
-        found = search.branch_numbers(rows, bits)
+        found = search.branch_numbers(rows, bits=bits)
         assert found["differential"]["lower_bound"] == found["differential"]["best"] == least(rows)
         assert found["linear"]["best"] == least(list(zip(*rows, strict=True)))
 
 
 def test_known_matrices():
-    aes = search.branch_numbers(cw.Linear.over_field(0x11B, AES), 8)
+    aes = search.branch_numbers(cw.Linear.over_field(0x11B, AES), bits=8)
     assert (aes["mds"], aes["almost_mds"], aes["involution"], aes["direct_xors"]) == (
         True,
         False,
@@ -148,13 +150,13 @@ def test_known_matrices():
     midori = search.branch_numbers([[int(i != j) for j in range(4)] for i in range(4)])
     assert (midori["mds"], midori["almost_mds"], midori["involution"]) == (False, True, True)
     assert not search.branch_numbers([[1, 1], [1, 1]])["invertible"]
-    hurried = search.branch_numbers(cw.Linear.over_field(0x11B, AES), 8, time_limit=1e-9)
+    hurried = search.branch_numbers(cw.Linear.over_field(0x11B, AES), bits=8, time_limit=1e-9)
     assert (hurried["mds"], hurried["linear"]["status"]) == (None, "bounded")
 
 
 @pytest.mark.parametrize(("almost", "depth"), [(False, None), (False, 3), (True, None)])
 def test_found_matrices_have_their_branch_number_and_circuit(almost, depth):
-    found = search.mds(3, 3, almost=almost, depth=depth, walks=4)
+    found = search.mds(size=3, bits=3, almost=almost, depth=depth, walks=4)
     assert found["results"]
     for result in found["results"]:
         circuit = search.Circuit(9, result["gates"], result["outputs"])
@@ -163,7 +165,7 @@ def test_found_matrices_have_their_branch_number_and_circuit(almost, depth):
         active = (
             sum(v >> i & 7 > 0 for v in (x, circuit(x)) for i in words) for x in range(1, 512)
         )
-        assert min(active) == result["differential_branch"] >= 4 - almost
+        assert min(active) == result["differential_branch_number"] >= 4 - almost
         assert result["depth"] <= (depth or 99)
 
 

@@ -119,7 +119,7 @@ def shared(stage, shares):
     ("name", "length"), [("present", 2), ("s4", 3), ("midori-sb0", 2), ("prince", 3)]
 )
 def test_stages_compose_and_share_uniformly(name, length):
-    found, triples = cw.sharing(name), list(itertools.product(range(16), repeat=3))
+    found, triples = cw.sbox(name).sharing(), list(itertools.product(range(16), repeat=3))
     assert found["holds"] and len(found["stages"]) == length
     shares = reduce(lambda x, stage: shared(stage, x), found["stages"], triples)
     table = cw.sbox(name)
@@ -174,7 +174,9 @@ output c1 c2 c3
     ],
 )
 def test_a_sharing_that_a_user_brings(extra, failed):
-    result = cw.verify(cw.Gadget(AND.format(extra)), threshold=True, sbox=cw.SBox([0, 0, 0, 1], 1))
+    result = cw.verify(
+        cw.Gadget(AND.format(extra)), threshold=True, sbox=cw.SBox([0, 0, 0, 1], output_bits=1)
+    )
     assert {
         c["property"] for c in result.checks if c["required"] and "counterexample" in c
     } == failed
@@ -193,7 +195,8 @@ def test_formulas_have_pythons_precedence():
         table = [eval(text, {"a": x, "b": x >> 1, "c": x >> 2}) & 1 for x in range(8)]
         gadget = cw.Gadget(f"input a\r\ninput b\r\ninput c\r\ny = reg({text})\r\noutput y")
         assert (
-            cw.verify(gadget, sbox=cw.SBox(table, 1), properties="correctness").status == "proved"
+            cw.verify(gadget, sbox=cw.SBox(table, output_bits=1), properties="correctness").status
+            == "proved"
         )
 
 

@@ -31,13 +31,13 @@ def campaign(design=(0, 1, 3, 6, 7, 4, 5, 2), **place):
 
 
 JOBS = {
-    "branch": lambda **place: search.branch("misty", bits=7, count=10, **place),
-    "shift-invariant": lambda **place: search.shift_invariant(5, **place),
+    "branch": lambda **place: search.branch(structure="misty", bits=7, count=10, **place),
+    "shift-invariant": lambda **place: search.shift_invariant(bits=5, **place),
     "low-latency": lambda **place: search.low_latency(count=30, **place),
-    "rotations": lambda **place: search.rotations("gift", columns=6, rounds=4, **place),
+    "rotations": lambda **place: search.rotations(sbox="gift", columns=6, rounds=4, **place),
     "cell-permutation": lambda **place: search.cell_permutation(columns=5, rounds=3, **place),
     "xor-rotate": lambda **place: search.xor_rotate(**place),
-    "explore": lambda **place: cw.explore(DATA / "rows.py", "avr", weight=8, **place).to_dict(),
+    "explore": lambda **place: cw.explore(DATA / "rows.py", "avr", min_weight=8, **place).to_dict(),
     "leakage": campaign,
     "leakage of hardware": lambda **place: cw.leakage(
         ROOT / "examples" / "wren.py", "verilog", traces=2000, **place
@@ -81,7 +81,7 @@ def test_a_worker_needs_no_copy_of_the_file(client, tmp_path):
     # The workers run it after the caller has, when it is gone.
     path.write_text((DATA / "rows.py").read_text() + "\nimport pathlib\n")
     path.write_text(path.read_text() + "pathlib.Path(__file__).unlink(missing_ok=True)\n")
-    assert cw.explore(path, "avr", weight=2, scheduler=client)["counts"]["measured"] > 0
+    assert cw.explore(path, "avr", min_weight=2, scheduler=client)["counts"]["measured"] > 0
 
 
 def test_a_killed_worker_changes_nothing(client, walks, monkeypatch):
@@ -124,7 +124,7 @@ def test_a_killed_run_resumes(client, walks, run, tmp_path):
 
 def test_an_error_on_a_worker_comes_home(client):
     with pytest.raises(cw.InputError, match="cannot minimize"):
-        cw.explore(DATA / "rows.py", "avr", weight=2, minimize="joules", scheduler=client)
+        cw.explore(DATA / "rows.py", "avr", min_weight=2, minimize="joules", scheduler=client)
 
 
 def test_a_scheduler_that_is_not_there(needs, refused, monkeypatch):
@@ -190,7 +190,7 @@ def test_results_come_in_order():
 
 def test_what_is_not_this_job_is_left_alone(refused, tmp_path):
     own, text, base, newer = (tmp_path / name for name in ("own", "text", "base", "newer"))
-    search.mds(2, walks=1, checkpoint=own)
+    search.mds(size=2, walks=1, checkpoint=own)
     text.write_text("x")
     shutil.copy(own, newer)
     for path, statement in ((base, "CREATE TABLE t (x)"), (newer, "PRAGMA user_version = 2")):
@@ -211,19 +211,19 @@ def test_a_checkpoint_in_use_or_damaged_is_refused(tmp_path):
     with closing(Checkpoint(path, {})), pytest.raises(cw.InputError, match="another run"):
         Checkpoint(path, {})
     path.unlink()
-    search.mds(2, walks=1, checkpoint=path)
+    search.mds(size=2, walks=1, checkpoint=path)
     with closing(sqlite3.connect(path, isolation_level=None)) as base:
         (blob,) = base.execute("SELECT result FROM done").fetchone()
         base.execute("UPDATE done SET result = ?", [blob[:-1] + bytes([blob[-1] ^ 1])])
     with pytest.raises(cw.InputError, match="cannot use"):
-        search.mds(2, walks=1, checkpoint=path)
+        search.mds(size=2, walks=1, checkpoint=path)
 
 
 def test_format_1_is_still_read(tmp_path, monkeypatch):
     shutil.copy(DATA / "mds-format-1.checkpoint", tmp_path / "run")
     monkeypatch.setattr(_native, "VERSION", "0.1.0")
     monkeypatch.setattr(mds, "_walk", None)
-    assert search.mds(2, walks=1, checkpoint=tmp_path / "run")["results"][0]["xors"] == 9
+    assert search.mds(size=2, walks=1, checkpoint=tmp_path / "run")["results"][0]["xors"] == 9
 
 
 def test_campaigns_that_cannot_be_sent_are_refused(tmp_path):

@@ -25,8 +25,8 @@ def samples(shapes=SHAPES):
     """Random functions, random permutations, and structured ones with crowded tables."""
     rng = random.Random(1)
     for n, m in shapes:
-        yield cw.SBox([rng.getrandbits(m) for _ in range(1 << n)], m)
-        yield cw.SBox([(x & x >> 1) % (1 << m) for x in range(1 << n)], m)
+        yield cw.SBox([rng.getrandbits(m) for _ in range(1 << n)], output_bits=m)
+        yield cw.SBox([(x & x >> 1) % (1 << m) for x in range(1 << n)], output_bits=m)
         if n == m:
             yield cw.SBox(rng.sample(range(1 << n), 1 << n))
             yield cw.SBox([(x + 1) % (1 << n) for x in range(1 << n)])
@@ -94,7 +94,7 @@ def test_wide_sboxes_against_known_figures():
     assert inversion.boomerang_uniformity() == 6
     # A constant component at 15 and 16 bits overflows 16-bit sums.
     for n in (15, 16):
-        s = cw.SBox([x & 1 for x in range(1 << n)], 2)
+        s = cw.SBox([x & 1 for x in range(1 << n)], output_bits=2)
         assert (s.linearity(), s.differential_uniformity(), s.walsh()[0, 2]) == (1 << n,) * 3
     with pytest.raises(cw.InputError, match="would take 16 GiB"):
         cw.SBox(range(1 << 16)).ddt()
@@ -199,7 +199,10 @@ def test_published_structure():
     assert (gift["good_inputs"], gift["good_outputs"], gift["bogi"]) == ([1, 2, 3], [0, 1, 2], True)
     assert cw.sbox("keccak").is_shift_invariant() and not cw.sbox("ascon").is_shift_invariant()
     assert cw.SBox.from_power(3, bits=5).is_almost_bent() and not cw.sbox("keccak").is_almost_bent()
-    assert cw.SBox([0, 0, 0, 1], 1).is_bent() and not cw.SBox([0, 0, 0, 1], 1).is_balanced()
+    assert (
+        cw.SBox([0, 0, 0, 1], output_bits=1).is_bent()
+        and not cw.SBox([0, 0, 0, 1], output_bits=1).is_balanced()
+    )
     assert cw.sbox("des-s1").is_balanced()
     for name in ["s4", "s8", *(f"S8_{i}" for i in range(1, 6))]:
         stages = cw.sbox(name).stages
@@ -314,7 +317,7 @@ def test_models_hold_exactly_the_possible_transitions(name, kind, weights, form)
         # Only this case is too large to be minimised together with its weights.
         name = "printcipher"
     s = cw.sbox(name)
-    model = s.model(kind, form=form, weights=weights)
+    model = s.model(kind, format=form, weights=weights)
     points = np.arange(1 << len(model.variables))[:, None] >> np.arange(len(model.variables)) & 1
     for coefficients, bound in model.inequalities:
         points = points[points @ coefficients >= bound]
@@ -332,7 +335,7 @@ def test_models_hold_exactly_the_possible_transitions(name, kind, weights, form)
 
 def test_models_are_small():
     assert len(cw.sbox("present").model().clauses) <= 36
-    assert len(cw.sbox("present").model(form="lp").inequalities) <= 18
+    assert len(cw.sbox("present").model(format="lp").inequalities) <= 18
 
 
 def test_circuits_run_backwards_and_given_inverses_are_checked():

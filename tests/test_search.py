@@ -8,6 +8,8 @@ import cipherwright as cw
 import numpy as np
 import pytest
 from cipherwright import search
+from cipherwright._design.gates import gate_set
+from cipherwright._design.shift import has_uniform_sharing
 from cipherwright._runs.job import Job
 from test_circuit import columns, fastest_functions, table_of
 
@@ -37,7 +39,7 @@ def light_box(rng, bits):
 def test_the_theorems_agree_with_brute_force(structure, wide, narrow):
     rng, seen = random.Random(1), Counter()
     loose = {"uniformity": 256, "nonlinearity": 0, "linear_gates": 40}
-    good = search.branch(structure, bits=wide + narrow, count=10, **loose)["results"]
+    good = search.branch(structure=structure, bits=wide + narrow, count=10, **loose)["results"]
     for _ in range(600):
         # One change to a good triple fails few conditions, so that each is met on its own.
         boxes, i = [list(box) for box in rng.choice(good)["boxes"]], rng.randrange(3)
@@ -50,14 +52,14 @@ def test_the_theorems_agree_with_brute_force(structure, wide, narrow):
         elif kind < 4:
             boxes[i] = light_box(rng, size.bit_length() - 1)
         boxes = [cw.SBox(box) for box in boxes]
-        sbox = search.construct(structure, *boxes)
+        sbox = cw.SBox((joined := search.construct(*boxes, structure=structure))["table"])
         bijective = sbox.is_permutation()
         for kind, holds in (
             ("bijective", bijective),
             ("differential", bijective and sbox.differential_branch_number() > 2),
             ("linear", bijective and sbox.linear_branch_number() > 2),
         ):
-            failed = search.failed_condition(structure, *boxes, kind)
+            failed = joined["failed"][kind]
             assert (failed is None) == holds, (boxes, failed)
             seen[failed] += 1
     assert seen[None] > 600
@@ -84,7 +86,7 @@ def test_the_pool_of_three_bits_is_every_sequence():
         for f in (int.__and__, int.__or__)
     ]
     tables = {tuple(c[b[a[x]]] for x in range(8)) for a, b, c in itertools.product(steps, repeat=3)}
-    found = search.pool(3, linear_gates=3)
+    found = search.pool(bits=3, linear_gates=3)
     assert found["complete"]
     wanted = {table for table in tables if cw.SBox(table).differential_uniformity() == 2}
     assert sorted(tuple(each["table"]) for each in found["results"]) == sorted(wanted)
@@ -122,11 +124,11 @@ def test_the_bridge_search(run):
 
 def test_results_depend_on_the_seed_and_not_on_the_threads():
     one, three, other = (
-        search.branch("misty", bits=7, count=30, threads=threads, seed=seed)
+        search.branch(structure="misty", bits=7, count=30, threads=threads, seed=seed)
         for threads, seed in ((1, 5), (3, 5), (3, 6))
     )
     assert one == three != other
-    assert search.shift_invariant(5, threads=1) == search.shift_invariant(5, threads=3)
+    assert search.shift_invariant(bits=5, threads=1) == search.shift_invariant(bits=5, threads=3)
     assert search.low_latency(count=50, threads=1) == search.low_latency(count=50, threads=3)
 
 
@@ -136,21 +138,21 @@ def test_a_search_that_is_stopped_keeps_what_it_found(monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(Job, "_tick", impatient)
-    found = search.branch("misty", count=100_000)
+    found = search.branch(structure="misty", count=100_000)
     assert found["interrupted"]
     assert 0 < len(found["results"]) < 100_000
 
 
 def test_criteria_out_of_reach_give_the_nearest_miss():
-    found = search.branch("lai-massey", bits=6, uniformity=2, time_limit=1.5)
+    found = search.branch(structure="lai-massey", bits=6, uniformity=2, time_limit=1.5)
     assert found["results"] == []
-    assert found["closest"]["uniformity"] > 2
+    assert found["closest"]["differential_uniformity"] > 2
 
 
 def test_no_time_at_all_gives_no_results_and_no_false_claim():
     assert search.branch(time_limit=1e-9)["results"] == []
     assert not search.low_latency(time_limit=1e-9)["complete"]
-    found = search.shift_invariant(8, time_limit=1e-9)
+    found = search.shift_invariant(bits=8, time_limit=1e-9)
     assert not found["complete"]
     assert not found["counts_complete"]
 
@@ -175,9 +177,9 @@ def test_the_census_agrees_with_brute_force(n):
         with_x0 = np.concatenate([with_x0, with_x0 | (i == 0)])
     candidates = maps[quadratic & with_x0]
     permutations = candidates[(np.sort(candidates) == x).all(axis=1)]
-    uniform = [search.has_uniform_sharing(table) for table in permutations]
+    uniform = [has_uniform_sharing(table) for table in permutations]
     assert uniform[::7] == [shared_one_to_one(table) for table in permutations[::7]]
-    assert search.shift_invariant(n, count=0)["counts"] == {
+    assert search.shift_invariant(bits=n, count=0)["counts"] == {
         "functions": 2 * len(maps),
         "with_x0": len(candidates),
         "balanced": np.sum((candidates & 1).sum(axis=1) == 1 << n - 1),
@@ -188,26 +190,28 @@ def test_the_census_agrees_with_brute_force(n):
 
 def test_sharings_of_other_quadratic_permutations():
     rng, verdicts = random.Random(2), Counter()
-    assert not search.has_uniform_sharing("keccak")
+    assert not has_uniform_sharing("keccak")
     while min(verdicts[True], verdicts[False]) < 20:
         table = [y ^ 5 for y in light_box(rng, rng.choice([3, 4]))]
         if cw.SBox(table).max_degree() == 2:
-            verdicts[verdict := search.has_uniform_sharing(table)] += 1
+            verdicts[verdict := has_uniform_sharing(table)] += 1
             assert verdict == shared_one_to_one(table)
 
 
 @pytest.mark.parametrize(("bits", "rounds", "limits"), [(4, 2, (4, 8)), (4, 3, (6, 12))])
 def test_the_spn_search_misses_nothing(bits, rounds, limits):
-    everything = search.shift_invariant(bits, rounds=rounds, uniformity=16, linearity=16, count=999)
+    everything = search.shift_invariant(
+        bits=bits, rounds=rounds, uniformity=16, linearity=16, count=999
+    )
     assert len(everything["results"]) == 24 * 8
     found = search.shift_invariant(
-        bits, rounds=rounds, uniformity=limits[0], linearity=limits[1], count=999
+        bits=bits, rounds=rounds, uniformity=limits[0], linearity=limits[1], count=999
     )
     assert found["complete"]
     assert found["results"] == [
         each
         for each in everything["results"]
-        if each["uniformity"] <= limits[0] and each["linearity"] <= limits[1]
+        if each["differential_uniformity"] <= limits[0] and each["linearity"] <= limits[1]
     ]
     for each in found["results"]:
         assert list(cw.SBox.from_stages(each["stages"])) == each["table"]
@@ -226,7 +230,7 @@ def test_the_latency_search_agrees_with_brute_force(run):
     found = run("search", "low-latency", "--delay", 9.95, "--depth", 99, "--json").json
     tables = [
         cw.SBox([f >> x & 1 for x in range(16)])
-        for f in fastest_functions(search.gate_set("ulbc"), 9.95).tolist()
+        for f in fastest_functions(gate_set("ulbc"), 9.95).tolist()
         if f.bit_count() == 8
     ]
     functions = [
@@ -299,4 +303,8 @@ def test_impossible_criteria(refused, arguments, words):
 def test_ten_nonlinear_gates_are_found_again():
     found = search.branch(nonlinear_gates=10, linear_gates=40, count=1, seed=1, time_limit=3600)
     (result,) = found["results"]
-    assert (result["nonlinear_gates"], result["uniformity"], result["nonlinearity"]) == (10, 16, 96)
+    assert (
+        result["nonlinear_gates"],
+        result["differential_uniformity"],
+        result["nonlinearity"],
+    ) == (10, 16, 96)

@@ -268,8 +268,8 @@ def test_threshold_sboxes_beat_the_paper(name, lanes, m0, m3, elsewhere, tmp_pat
     [
         ("sbox:present", {"threshold": True, "word_bits": 16}),
         ("sbox:ascon", {"shares": 9, "word_bits": 64}),
-        (cw.SBox([0, 1, 3, 2, 1, 1, 0, 3], 2), {"word_bits": 8}),
-        (cw.SBox([9, 4, 3, 14], 4), {}),
+        (cw.SBox([0, 1, 3, 2, 1, 1, 0, 3], output_bits=2), {"word_bits": 8}),
+        (cw.SBox([9, 4, 3, 14], output_bits=4), {}),
     ],
 )
 def test_sboxes_in_c(box, options, tmp_path):

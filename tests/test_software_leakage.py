@@ -6,8 +6,8 @@ TRACES = [20_000, pytest.param(1_000_000, marks=pytest.mark.full)]
 
 
 def orders_that_leak(design, target, traces, **options):
-    found = cw.leakage(design, target, traces=traces, orders=2, **options).to_dict()
-    return [int(order) for order, t in found["max_t"].items() if t > found["threshold"]]
+    found = cw.leakage(design, target, traces=traces, order=2, **options).to_dict()
+    return [int(order) for order, t in found["max_t"].items() if t > found["t_threshold"]]
 
 
 @pytest.mark.parametrize("traces", TRACES)
@@ -50,7 +50,7 @@ def test_three_shares_do_not_leak_at_the_second_order():
 def test_controls_leak_and_name_an_instruction(run, options):
     result = run("leakage", "ti-s4", "--target", "cortex-m0", "--traces", 2000, *options, "--json")
     assert result.status == 1
-    assert result.json["max_t"]["1"] > result.json["threshold"]
+    assert result.json["max_t"]["1"] > result.json["t_threshold"]
     assert " r" in result.json["worst"]["1"]["blame"]
 
 

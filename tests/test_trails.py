@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 def optima(design, kind, rounds, metric="weight", threads=2, engine="auto"):
     options = {"metric": metric, "engine": engine, "threads": threads, "time_limit": math.inf}
-    rows = cw.trail(design, kind, rounds, **options)["rounds"]
+    rows = cw.trail(design, kind=kind, rounds=rounds, **options)["rounds"]
     assert [row["status"] for row in rows] == ["optimal"] * rounds
     return [row["best"] for row in rows]
 
@@ -128,7 +128,7 @@ def test_the_other_engines_against_the_whole_state_space(seed, shape, kind, metr
     design, truth = described(layers), exhaustive(layers, kind, metric)
     for engine in ("sat", "auto"):
         assert optima(design, kind, 4, metric, engine=engine) == pytest.approx(truth, abs=1e-9)
-    rows = cw.trail(design, kind, metric=metric, engine="patterns")["rounds"]
+    rows = cw.trail(design, kind=kind, metric=metric, engine="patterns")["rounds"]
     for row, optimum in zip(rows, truth, strict=True):
         assert (
             row["lower_bound"] - 1e-9
@@ -166,7 +166,7 @@ def test_pattern_engines_against_the_transitions_of_all_states(seed, kind):
     # Four copies side by side have the same bounds, and too many cells for a table.
     for copies in (1, 4):
         design = cw.spn("01367452", rounds=5, matrix=np.kron(np.eye(copies, dtype=int), matrix))
-        rows = cw.trail(design, kind, metric="active", engine="patterns")["rounds"]
+        rows = cw.trail(design, kind=kind, metric="active", engine="patterns")["rounds"]
         assert [row["lower_bound"] for row in rows] == expected
 
 
@@ -229,7 +229,7 @@ def test_the_way_of_writing_changes_nothing():
 def test_a_search_cut_short_still_brackets_the_optimum():
     truth = [4, 8, 16, 24, 38, 52, 66]
     for limit in (1e-9, 0.01, 0.2):
-        rows = cw.trail("pipo-128", "linear", 7, time_limit=limit)["rounds"]
+        rows = cw.trail("pipo-128", kind="linear", rounds=7, time_limit=limit)["rounds"]
         assert limit > 1e-9 or rows[-1]["status"] == "bounded"
         for row, optimum in zip(rows, truth, strict=True):
             assert row["lower_bound"] <= optimum <= (row["best"] or math.inf)

@@ -68,7 +68,7 @@ def assert_lists_everything(design, kind, engine, rng):
         stops = second[:, [b]] if "output" in fixed else second
         if fixed:
             least = (starts.min(axis=0) + stops.min(axis=1)).min()
-            (row,) = cw.trail(design, kind, 2, engine=engine, **fixed)["rounds"]
+            (row,) = cw.trail(design, kind=kind, rounds=2, engine=engine, **fixed)["rounds"]
             assert row["status"] == ("impossible" if least == np.inf else "optimal")
             assert least == np.inf or row["best"] == pytest.approx(least)
             limit = min(least + 1, 60) if len(fixed) == 1 else 60
@@ -80,7 +80,13 @@ def assert_lists_everything(design, kind, engine, rng):
             expected.update(np.round(sums[sums <= limit + 1e-6], 5).tolist())
         if expected.total() < 3000:
             found = cw.cluster(
-                design, kind, 2, max_weight=float(limit), engine=engine, keep=20, **fixed
+                design,
+                kind=kind,
+                rounds=2,
+                max_weight=float(limit),
+                engine=engine,
+                keep=20,
+                **fixed,
             )
             assert {round(weight, 5): count for weight, count in found["counts"]} == expected
             assert (found["status"], len(found["trails"])) == ("optimal", min(20, expected.total()))
@@ -106,7 +112,7 @@ def test_gates_with_every_input_active(n, kind):
     design = iterated(2 * n, lambda x: cw.cat(x[n:], x[:n] ^ (~x[n:] & x[n:].rotl(1))), 1)
     weights, ones = round_weights(design, 1, kind), (1 << n) - 1
     start = ones << n if kind == "differential" else ones
-    found = cw.cluster(design, kind, input=start, max_weight=50, keep=1 << n)["trails"]
+    found = cw.cluster(design, kind=kind, input=start, max_weight=50, keep=1 << n)["trails"]
     expected = {int(b): weights[start, b] for b in np.isfinite(weights[start]).nonzero()[0]}
     assert {int(each["trail"][0]["output"], 16): each["best"] for each in found} == expected
 
@@ -125,7 +131,8 @@ def test_ends_and_lists_in_spns(seed, kind, engine):
 def test_both_engines_count_alike(kind, rounds):
     design = cw.spn("1a4c6f392db7508e", rounds=4, scatter=[4 * (i % 4) + i // 4 for i in range(16)])
     branch, sat = (
-        cw.cluster(design, kind, rounds, slack=1, engine=e, keep=999) for e in ("branch", "sat")
+        cw.cluster(design, kind=kind, rounds=rounds, slack=1, engine=e, keep=999)
+        for e in ("branch", "sat")
     )
     assert branch["counts"] == sat["counts"] != []
     assert sorted(map(str, branch["trails"])) == sorted(map(str, sat["trails"]))
@@ -138,7 +145,7 @@ def test_feistel_patterns_bound_the_real_trails(kind):
         cw.Linear.trace(9, lambda x: cw.cat(x[3:6], x[6:] ^ x[:3], x[3:6] ^ x[6:].rotl(1))),
     )
     design = iterated(18, lambda x: cw.cat(x[9:], x[:9] ^ mix(s.each(x[9:]))), 7)
-    rows = cw.trail(design, kind, metric="active", engine="patterns")["rounds"]
+    rows = cw.trail(design, kind=kind, metric="active", engine="patterns")["rounds"]
     real = optima(design, kind, 7, "active", engine="sat")
     assert all(row["lower_bound"] <= best for row, best in zip(rows, real, strict=True))
     assert [row["lower_bound"] for row in rows[:4]] == real[:4]
@@ -188,14 +195,14 @@ def test_a_related_tweak_trail_holds_on_the_real_cipher():
 def test_experiments_agree_with_sums_of_trails(name, kind):
     toy = cw.spn("c56b90ad3ef84712", rounds=4, scatter=[4 * (i % 4) + i // 4 for i in range(16)])
     design, rounds = (toy if name == "toy" else name), 1 if name == "icepole-p" else 3
-    steps = cw.trail(design, kind, rounds)["rounds"][-1]["trail"]
+    steps = cw.trail(design, kind=kind, rounds=rounds)["rounds"][-1]["trail"]
     ends = {"input": steps[0]["input"], "output": steps[-1]["output"]}
-    total = cw.cluster(design, kind, rounds, slack=20, **ends)["weight"]
+    total = cw.cluster(design, kind=kind, rounds=rounds, slack=20, **ends)["weight"]
     options = {"samples": 1 << (18 if name == "icepole-p" else 22), "keys": 256, **ends}
-    found = cw.experiment(design, kind, rounds, **options)
+    found = cw.experiment(design, kind=kind, rounds=rounds, **options)
     assert found["interval"][0] - 0.1 <= total <= found["interval"][1] + 0.1
     assert found["interval"][1] - found["interval"][0] < 0.6
-    assert cw.experiment(design, kind, rounds, threads=1, **options) == found
+    assert cw.experiment(design, kind=kind, rounds=rounds, threads=1, **options) == found
 
 
 @pytest.mark.parametrize("kind", ["differential", "linear"])
@@ -246,7 +253,7 @@ def solutions(text):
 def test_dimacs_has_one_solution_for_each_trail(limit):
     design = cw.spn("1a4c6f392db7508e", rounds=2, scatter=[1, 2, 0, 3])
     count = cw.cluster(design, max_weight=limit, engine="branch")["count"]
-    assert solutions(cw.dimacs(design, "differential", 2, limit)) == count
+    assert solutions(cw.dimacs(design, kind="differential", rounds=2, max_weight=limit)) == count
 
 
 def test_the_commands(run, tmp_path):
@@ -299,7 +306,7 @@ def test_the_commands(run, tmp_path):
         steps[0]["input"],
         "--to",
         steps[-1]["output"],
-        "--list",
+        "--keep",
         1,
     )
     assert "Together: " in summed.out and steps[1]["input"] in summed.out

@@ -38,13 +38,13 @@ def test_agrees_with_scalib(sample, needs):
     oracle = Ttest(d=3)
     oracle.fit_u(x, labels.astype(np.uint16))
     for orders in (1, 2, 3):
-        ours = cw.ttest(x, labels=labels, orders=orders)
+        ours = cw.ttest(x, labels=labels, order=orders)
         assert np.allclose(list(ours.t.values()), oracle.get_ttest()[:orders], rtol=0, atol=1e-9)
 
 
 def test_finds_each_leak_at_its_order(sample):
     result = cw.ttest(sample[0], labels=sample[1])
-    leaking = [np.flatnonzero(abs(t) > result.threshold).tolist() for t in result.t.values()]
+    leaking = [np.flatnonzero(abs(t) > result.t_threshold).tolist() for t in result.t.values()]
     assert result.leaks and leaking == [[3], [5], [7]]
     assert not cw.ttest(sample[0], labels=np.roll(sample[1], 1)).leaks
 
@@ -181,7 +181,7 @@ def test_only_a_leak_at_a_protected_order_fails_a_campaign(sample, run, monkeypa
     monkeypatch.setattr(Request, "back_end", lambda _: SimpleNamespace(leakage=leakage))
     command = "leakage", "s4", "--target", "avr", "--traces", len(x)
     result = run(*command, "--threshold", "--json")
-    assert result.status == 0 and result.json["max_t"]["2"] > result.json["threshold"]
+    assert result.status == 0 and result.json["max_t"]["2"] > result.json["t_threshold"]
     assert [worst["blame"] for worst in result.json["worst"].values()] == [None, "step 1", "step 3"]
     result = run(*command, "--shares", 3)
     assert result.status == 1 and "no substitute for a measurement" in result.out

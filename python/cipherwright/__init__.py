@@ -1,6 +1,15 @@
 """A workbench for lightweight symmetric cryptography.
 
 The names below are the whole public interface; modules that start with an underscore may change.
+
+A function takes its command's arguments by position, and its options by keyword; only `target` may
+be either. A cipher is a `Cipher`, a catalogue name or a file, as for `cipher`, and an S-box is
+whatever `sbox` takes. The result is the command's JSON document, as a dictionary or a mapping.
+
+Long work stops after `time_limit` seconds or on Ctrl-C, and returns what it has. It uses at most
+`threads`, by default one for each core, and `seed` fixes any random choices. `scheduler` is a Dask
+client or address, and `checkpoint` a file that keeps finished work. A file that exists is replaced
+only with `overwrite`.
 """
 
 from cipherwright import search
@@ -32,11 +41,11 @@ from cipherwright._leakage.campaign import leakage
 from cipherwright._leakage.gadget import Gadget
 from cipherwright._leakage.measured import ttest
 from cipherwright._leakage.result import Leakage
-from cipherwright._leakage.sharing import sharing
 from cipherwright._leakage.verify import Verification, verify
 from cipherwright._load import cipher
-from cipherwright._modes.block import Cbc, Cmac, Ctr, Gcm
+from cipherwright._modes.block import Cbc, Cmac, Ctr, Gcm, Message
 from cipherwright._modes.files import decrypt_file, encrypt_file
+from cipherwright._modes.incremental import Decryptor, Encryptor
 from cipherwright._modes.keys import keygen
 from cipherwright._native import VERSION as __version__
 from cipherwright._papers import reproduce
@@ -44,6 +53,7 @@ from cipherwright._report.evaluate import Report, evaluate
 from cipherwright._report.picture import Picture
 from cipherwright._sbox.catalog import sbox_catalog
 from cipherwright._sbox.load import sbox, sboxes
+from cipherwright._sbox.model import Model
 from cipherwright._sbox.profile import profile
 from cipherwright._sbox.sbox import SBox
 from cipherwright._trails.cluster import cluster
@@ -59,6 +69,8 @@ __all__ = [
     "Cmac",
     "Costs",
     "Ctr",
+    "Decryptor",
+    "Encryptor",
     "Error",
     "Exploration",
     "Gadget",
@@ -70,7 +82,9 @@ __all__ = [
     "Layout",
     "Leakage",
     "Linear",
+    "Message",
     "MissingTool",
+    "Model",
     "Picture",
     "Report",
     "SBox",
@@ -111,7 +125,6 @@ __all__ = [
     "sbox_catalog",
     "sboxes",
     "search",
-    "sharing",
     "spn",
     "step",
     "structural",

@@ -18,13 +18,14 @@ _SMN = "secret message number (smn=)"
 
 
 class Aead:
-    """An authenticated cipher and its key. Never use a nonce twice under one key."""
+    """From `aead`: the authenticated cipher `name` and its key. Never use a nonce twice."""
 
     __module__ = "cipherwright"
 
     def __init__(
         self,
         name: str,
+        /,
         key: Buffer,
         *,
         nonce_bits: int | None = None,
@@ -177,6 +178,7 @@ def _column(values: Iterable[Buffer] | None, what: str, nonces: list[bytes]) -> 
 
 def aead(
     name: str,
+    /,
     key: Buffer,
     *,
     nonce_bits: int | None = None,

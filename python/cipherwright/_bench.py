@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 import re
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from cipherwright import _catalog, _native
 from cipherwright._aead import Aead
+from cipherwright._checks import several
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._load import Spec, cipher
@@ -79,14 +81,17 @@ def _openssl() -> dict[str, Any] | None:
     return found and {"version": version, "aes_128_ctr_mb_per_s": float(found[1]) / 1e6}
 
 
-def bench(*ciphers: Spec, seconds: float = 0.25) -> dict[str, Any]:
+def bench(ciphers: Spec | Iterable[Spec] = (), /, *, seconds: float = 0.25) -> dict[str, Any]:
     """Measures each cipher for `seconds` each way; with none given, all that have tuned code.
 
-    `openssl` and each `share_of_aes` are None where OpenSSL's `speed` cannot be run.
+    Returns `results`, each with `encrypt_mb_per_s` and `decrypt_mb_per_s`. `openssl` and each
+    `share_of_aes` are None where OpenSSL's `speed` cannot be run.
     """
     if math.isinf(seconds := checked_seconds(seconds, "the time for each measurement")):
         raise InputError("the time for each measurement must be finite")
-    specs = ciphers or [row["name"] for row in _catalog.catalog() if row["tuned"]]
+    specs = several(ciphers, "the ciphers") or [
+        row["name"] for row in _catalog.catalog() if row["tuned"]
+    ]
     subjects = [subject(spec) for spec in specs]
     results = [measure(each, seconds) for each in subjects]
     reference = _openssl()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import numbers
 import operator
+import os
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -58,6 +59,12 @@ def listed(values: Any, what: str) -> list[Any]:
     except TypeError:
         raise InputError(f"{what} must be a list, not {values!r:.40}") from None
     return list(items)
+
+
+def several(value: Any, what: str) -> list[Any]:
+    """The items of a list, or one item that was given alone. A name or an S-box is one item."""
+    alone = isinstance(value, str | os.PathLike) or hasattr(value, "input_bits")
+    return listed(value, what) if isinstance(value, Iterable) and not alone else [value]
 
 
 def _view(value: Buffer, what: str) -> memoryview:

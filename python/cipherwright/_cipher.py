@@ -28,19 +28,26 @@ class Description(NamedTuple):
 
 
 class Step(NamedTuple):
-    """What one step or round returned."""
+    """From `Cipher.trace`: the `values` in hex that the step or round `name` returned.
+
+    `round` counts from 1, and is None outside the rounds. `depth` is how many steps enclose it. A
+    whole state is in the cipher's byte order, and a narrower word is a number.
+    """
 
     name: str
-    #: The round that it is or lies in, from 1; None outside the rounds.
     round: int | None
-    #: How many steps or rounds enclose it.
     depth: int
-    #: Each result in hex: a whole state in the cipher's byte order, a narrower word as a number.
     values: list[str]
 
 
+Step.__module__ = "cipherwright"
+
+
 class Cipher:
-    """A block cipher or permutation, from `cipher`, `block_cipher`, `permutation` or `spn`."""
+    """A block cipher or permutation, from `cipher`, `block_cipher`, `permutation` or `spn`.
+
+    It has the attributes `name`, `rounds`, `block_bits`, `key_bits`, `tweak_bits` and `byte_order`.
+    """
 
     __module__ = "cipherwright"
 

@@ -65,7 +65,7 @@ def file_and_name(spec: str | os.PathLike[str]) -> tuple[str, str]:
     return (stem, tail) if named else (path, "")
 
 
-def cipher(spec: Spec) -> Cipher:
+def cipher(spec: Spec, /) -> Cipher:
     """The cipher with this catalogue name, or the one that `file.py` or `file.py:name` describes.
 
     Loading a file runs its code. The name of an authenticated cipher gives its permutation.

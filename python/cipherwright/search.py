@@ -1,14 +1,13 @@
-"""Design: circuit optimisation, and searches for new S-boxes and linear layers."""
+"""Searches for new S-boxes and linear layers. Each takes its command's options as keywords."""
 
-from cipherwright._design.branch import branch, construct, failed_condition, pool
+from cipherwright._design.branch import branch, construct, pool
 from cipherwright._design.cells import cell_permutation, key_permutation
 from cipherwright._design.circuit import Circuit
-from cipherwright._design.gates import gate_set
 from cipherwright._design.latency import low_latency
 from cipherwright._design.mds import branch_numbers, mds
-from cipherwright._design.minimize import circuit, xor_program
+from cipherwright._design.minimize import xor_program
 from cipherwright._design.rotations import rotations
-from cipherwright._design.shift import has_uniform_sharing, shift_invariant
+from cipherwright._design.shift import shift_invariant
 from cipherwright._design.xor_rotate import xor_rotate
 
 __all__ = [
@@ -16,11 +15,7 @@ __all__ = [
     "branch",
     "branch_numbers",
     "cell_permutation",
-    "circuit",
     "construct",
-    "failed_condition",
-    "gate_set",
-    "has_uniform_sharing",
     "key_permutation",
     "low_latency",
     "mds",

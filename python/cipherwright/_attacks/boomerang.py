@@ -87,8 +87,8 @@ def find(design: Cipher, budget: Budget, kind: str, rounds: int | None = None) -
 def boomerang(
     spec: Spec,
     /,
-    rounds: int | None = None,
     *,
+    rounds: int | None = None,
     time_limit: float = 60,
     threads: int | None = None,
     seed: int = 0,
@@ -105,8 +105,8 @@ def boomerang(
 def differential_linear(
     spec: Spec,
     /,
-    rounds: int | None = None,
     *,
+    rounds: int | None = None,
     time_limit: float = 60,
     threads: int | None = None,
     seed: int = 0,

@@ -17,13 +17,15 @@ def find(design: Cipher, budget: Budget) -> Data:
     return {"status": "bounded", **call("degrees", _native.degree_bounds, design, None, budget)}
 
 
-def degree(spec: Spec, /, *, time_limit: float = 60) -> Data:
+def degree(
+    spec: Spec, /, *, time_limit: float = 60, threads: int | None = None, seed: int = 0
+) -> Data:
     """Upper bounds on the degree in the block's bits, after 1, 2, .. rounds.
 
     `forward` ends when it reaches `most`, the degree of a random function of its kind. For an SPN,
     `inverse` is the same for the inverse of those rounds.
     """
-    budget, design = Budget(time_limit), cipher(spec)
+    budget, design = Budget(time_limit, threads, seed), cipher(spec)
     return result(design, budget, find(design, budget))
 
 

@@ -53,19 +53,21 @@ def find(
 def hardness(
     spec: Spec,
     /,
-    rounds: int | None = None,
     *,
+    rounds: int | None = None,
     unknown: int | None = None,
     hidden: int | None = None,
     time_limit: float = 60,
+    threads: int | None = None,
     seed: int = 0,
 ) -> Data:
     """Recovers a random secret through 1, 2, .. rounds, up to `rounds` or until time runs out.
 
     The secret is the lowest `unknown` bits of the key or, in a permutation, the highest of the
-    input. The highest `hidden` bits of each output are withheld.
+    input. The highest `hidden` bits of each output are withheld. Returns the solver's `seconds`
+    for each of the `rounds`, and as `best` the most that it got through.
     """
-    budget, design = Budget(time_limit, seed=seed), cipher(spec)
+    budget, design = Budget(time_limit, threads, seed), cipher(spec)
     return result(design, budget, find(design, budget, rounds, unknown, hidden))
 
 

@@ -61,19 +61,20 @@ def find(
 def impossible(
     spec: Spec,
     /,
+    *,
     kind: str = "differential",
     rounds: int | None = None,
-    *,
     keep: int = 0,
-    time_limit: float = 120,
+    time_limit: float = 60,
     threads: int | None = None,
+    seed: int = 0,
 ) -> Data:
     """Impossible differentials or, with `kind` "linear", zero-correlation hulls.
 
     With `rounds`, `count` is how many of all `pairs` with one active cell at each end are
     impossible, and `keep` of them are listed. Without, `rounds` is the most that have such a pair.
     """
-    budget, design = Budget(time_limit, threads), cipher(spec)
+    budget, design = Budget(time_limit, threads, seed), cipher(spec)
     return result(design, budget, find(design, budget, kind, rounds, keep))
 
 

@@ -68,8 +68,8 @@ def find(design: Cipher, budget: Budget, rounds: int | None = None, active: Stat
 def integral(
     spec: Spec,
     /,
-    rounds: int | None = None,
     *,
+    rounds: int | None = None,
     active: State = None,
     time_limit: float = 60,
     threads: int | None = None,
@@ -78,7 +78,8 @@ def integral(
     """The longest integral distinguisher, or one over `rounds`.
 
     `active` has a one for each bit of the block that takes all values. By default the set is
-    searched for, and then made as small as a short search can.
+    searched for, and then made as small as a short search can. Returns its `rounds` and the
+    `distinguisher`, with the bits that are constant and those that are balanced.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
     return result(design, budget, find(design, budget, rounds, active))

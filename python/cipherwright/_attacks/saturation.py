@@ -58,8 +58,8 @@ def find(
 def saturation(
     spec: Spec,
     /,
-    rounds: int | None = None,
     *,
+    rounds: int | None = None,
     fixed: State = None,
     observed: State = None,
     samples: int = 1 << 24,
@@ -72,6 +72,7 @@ def saturation(
 
     Each row has the squared Euclidean `distance`. Rounds are added until it is no longer `visible`.
     An SPN with a bit permutation needs no masks: it uses S-boxes that lead back to themselves.
+    The `samples` are shared among the `keys`.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
     return result(design, budget, find(design, budget, rounds, (fixed, observed), samples, keys))

@@ -77,12 +77,15 @@ def find(design: Cipher, budget: Budget) -> Data:
     }
 
 
-def structural(spec: Spec, /, *, time_limit: float = 60, seed: int = 0) -> Data:
-    """`invariants`, `self_similarity`, `equations` and `key_diffusion`.
+def structural(
+    spec: Spec, /, *, time_limit: float = 60, threads: int | None = None, seed: int = 0
+) -> Data:
+    """Checks a design's structure, and returns `invariants`, `self_similarity` (slide and
+    rotation), `equations` and `key_diffusion`.
 
     A check that does not apply has `status` "skipped" and a `reason`.
     """
-    budget, design = Budget(time_limit, seed=seed), cipher(spec)
+    budget, design = Budget(time_limit, threads, seed), cipher(spec)
     return result(design, budget, find(design, budget))
 
 

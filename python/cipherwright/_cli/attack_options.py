@@ -5,16 +5,16 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
-from cipherwright._cli.common import CIPHER_HELP, Output, add_budget, add_json
+from cipherwright._cli.common import BUDGET, CIPHER_HELP, Output, add_budget, add_json, options
 from cipherwright._report.job import Data, Parts
 
 
-def add_analysis(parser: ArgumentParser, rounds: str | None = None, time_limit: float = 60) -> None:
+def add_analysis(parser: ArgumentParser, rounds: str | None = None) -> None:
     """`rounds` is the help for that option, if the command has it."""
     parser.add_argument("cipher", metavar="CIPHER", help=CIPHER_HELP)
     if rounds:
         parser.add_argument("--rounds", type=int, metavar="N", help=rounds)
-    add_budget(parser, time_limit)
+    add_budget(parser, 60)
     add_json(parser)
 
 
@@ -23,10 +23,10 @@ def answer(
     output: Output,
     function: Callable[..., Data],
     render: Callable[[Data], Parts],
-    *options: str,
+    *names: str,
 ) -> int:
-    """Calls `function` with the time limit and these options, and prints its result."""
-    data = function(args.cipher, **{name: getattr(args, name) for name in ("time_limit", *options)})
+    """Calls `function` with the budget and these options, and prints its result."""
+    data = function(args.cipher, **options(args, *BUDGET, *names))
     output.show(render(data))
     output.document(data)
     return 130 if data["interrupted"] else 0

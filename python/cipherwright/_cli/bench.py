@@ -6,12 +6,17 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from cipherwright._bench import bench
-from cipherwright._cli.common import Output, add_json
+from cipherwright._cli.common import CIPHER_HELP, Output, add_json
 from cipherwright._report import text
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("ciphers", metavar="CIPHER", nargs="*", help="default: all with tuned code")
+    parser.add_argument(
+        "ciphers",
+        metavar="CIPHER",
+        nargs="*",
+        help=f"{CIPHER_HELP}; by default, all with tuned code",
+    )
     parser.add_argument(
         "--seconds", type=float, default=0.25, help="for each measurement (default: %(default)s)"
     )
@@ -19,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    measured = bench(*args.ciphers, seconds=args.seconds)
+    measured = bench(args.ciphers, seconds=args.seconds)
     rows = [
         [
             row["cipher"],

@@ -16,7 +16,7 @@ from cipherwright._aead import Aead
 from cipherwright._checks import parse_hex
 from cipherwright._cipher import Cipher, Step
 from cipherwright._cli import file_options
-from cipherwright._cli.common import CIPHER_HELP, Output, add_json, add_output, add_threads
+from cipherwright._cli.common import CIPHER_HELP, Output, add_json, add_output, add_threads, options
 from cipherwright._errors import InputError
 from cipherwright._files import MAX_BYTES, decode
 from cipherwright._load import cipher
@@ -45,26 +45,40 @@ def configure(parser: ArgumentParser) -> None:
     add("data", metavar="DATA", nargs="*", help="hex, or - for hex on standard input")
     add("-i", "--input", metavar="FILE", help="raw bytes instead of DATA; - is standard input")
     add_output(parser, "raw bytes instead of hex; - is standard output")
-    add("--key", metavar="HEX", default="", help="a permutation has none")
-    add("--tweak", metavar="HEX")
+    add("--key", metavar="HEX", default="", help="the key; a permutation has none")
+    add("--tweak", metavar="HEX", help="for a cipher that takes one")
     add("--rounds", type=int, metavar="N", help="run the design with N rounds")
-    add("--byte-order", choices=["big", "little"], help="little is that of PIPO's own C code")
+    add(
+        "--byte-order",
+        choices=["big", "little"],
+        help="instead of the cipher's own; little is that of PIPO's C code",
+    )
     add("--trace", action="store_true", default=None, help="show the value after every step")
     add_json(parser)
 
     add = parser.add_argument_group("modes").add_argument
-    add("--mode", type=str.lower, choices=["ecb", "ctr", "cbc", "gcm"], help="default: ecb")
+    add(
+        "--mode",
+        type=str.lower,
+        choices=["ecb", "ctr", "cbc", "gcm"],
+        help="the mode (default: ecb)",
+    )
     add("--iv", "--nonce", metavar="HEX", help="one block for CTR and CBC, 12 bytes for GCM")
     add("--ad", metavar="HEX", help="associated data, for GCM and ICEPOLE")
     add("--counter-bits", type=int, metavar="N", help="how many of the IV's last bits count in CTR")
     add("--no-padding", action="store_true", default=None, help="CBC without PKCS #7")
     add("--tag", metavar="HEX", help="make mac verify this tag")
-    add("--limit", type=int, metavar="BLOCKS", help="default: 2^(n/2 - 5) blocks of n bits")
+    add(
+        "--limit",
+        type=int,
+        metavar="BLOCKS",
+        help="the most under this key (default: 2^(n/2 - 5), for blocks of n bits)",
+    )
 
     group = parser.add_argument_group("ICEPOLE")
     group.add_argument("--smn", metavar="HEX", help="the secret message number, to encrypt")
-    group.add_argument("--nonce-bits", type=int, metavar="N", help="instead of the variant's own")
-    group.add_argument("--smn-bits", type=int, metavar="N", help="instead of the variant's own")
+    group.add_argument("--nonce-bits", type=int, metavar="N", help="another length of the nonce")
+    group.add_argument("--smn-bits", type=int, metavar="N", help="another length of --smn")
     group.add_argument("--streams", type=int, metavar="N", help="above 1, the parallel mode")
     add_threads(parser)
 
@@ -198,8 +212,7 @@ class _Job:
 
     def _icepole(self, key: bytes, pieces: Iterable[bytes]) -> Iterator[bytes]:
         args = self.args
-        names = ("nonce_bits", "smn_bits", "streams", "threads", "limit")
-        given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+        given = options(args, "nonce_bits", "smn_bits", "streams", "threads", "limit")
         icepole = Aead(args.cipher, key, **given)
         self.document["cipher"] = icepole.name
         if self.decrypt:

@@ -10,8 +10,8 @@ from cipherwright._cli.common import Output
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_analysis(parser, "default: more and more, as long as there is one")
+    add_analysis(parser, "over N rounds (default: more and more, as long as there is one)")
 
 
 def run(args: Namespace, output: Output) -> int:
-    return answer(args, output, boomerang, render, "rounds", "threads", "seed")
+    return answer(args, output, boomerang, render, "rounds")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import Output, add_budget, add_json
+from cipherwright._cli.common import BUDGET, Output, add_budget, add_json, options
 from cipherwright._cli.trail_options import add_query, query
 from cipherwright._report import text
 from cipherwright._trails.cluster import cluster
@@ -14,19 +14,20 @@ from cipherwright._trails.result import trail_table
 
 def configure(parser: ArgumentParser) -> None:
     add_query(parser)
-    parser.add_argument("--max-weight", type=float, metavar="W", help="default: that of the best")
     parser.add_argument(
-        "--slack", type=float, default=0, metavar="D", help="up to D above the best"
+        "--max-weight", type=float, metavar="W", help="count up to W (default: the best trail's)"
     )
-    parser.add_argument("--list", type=int, default=0, metavar="N", help="show the N lightest")
+    parser.add_argument(
+        "--slack", type=float, default=0, metavar="D", help="or up to D above the best"
+    )
+    parser.add_argument("--keep", type=int, default=0, metavar="N", help="show the N lightest")
     add_budget(parser, 60)
     add_json(parser)
 
 
 def run(args: Namespace, output: Output) -> int:
-    options = {"max_weight": args.max_weight, "slack": args.slack, "keep": args.list}
-    options |= {"engine": args.engine, "time_limit": args.time_limit, "threads": args.threads}
-    found = cluster(args.cipher, args.kind, args.rounds, **query(args), **options)
+    asked = options(args, "max_weight", "slack", "keep", "engine", *BUDGET)
+    found = cluster(args.cipher, **query(args), **asked)
     sure = "exactly (proved)" if found["status"] == "optimal" else "at least (time ran out)"
     rows = [[text.number(weight), f"{count:,}"] for weight, count in found["counts"]]
     output.show([text.table([found["unit"], "trails"], rows, numeric=(0, 1))])

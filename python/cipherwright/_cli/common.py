@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from argparse import ArgumentParser
+import math
+import re
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, BinaryIO, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 from cipherwright._errors import InputError
 from cipherwright._report import text
@@ -17,9 +19,15 @@ CIPHER_HELP = "a catalogue name, file.py or file.py:name (loading a file runs it
 
 
 def count(text: str) -> int:
-    """An option's value: a number, or a power such as 2^26."""
-    base, power, exponent = text.partition("^")
-    return int(int(base) ** min(int(exponent), 64)) if power else int(text)
+    """An option's value: a number, or a power such as 2^26 or 1e6."""
+    if match := re.fullmatch(r"(\d{1,20})(\^|\*\*|[eE])(\d{1,2})", text):
+        first, exponent = int(match[1]), int(match[3])
+        return int(first * 10**exponent if match[2] in "eE" else first**exponent)
+    return int(text)
+
+
+def hex_number(digits: str) -> int:
+    return int(digits, 16)
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -27,7 +35,9 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_threads(parser: ArgumentParser) -> None:
-    parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
+    parser.add_argument(
+        "--threads", type=int, metavar="N", help="use at most N (default: one for each core)"
+    )
 
 
 def add_output(parser: ArgumentParser, summary: str) -> None:
@@ -41,14 +51,25 @@ def add_time_limit(parser: ArgumentParser, time_limit: float) -> None:
         type=float,
         default=time_limit,
         metavar="SECONDS",
-        help="stop then, with what is proved so far (default: %(default)g)",
+        help="stop then, with what is done so far "
+        f"(default: {'none' if math.isinf(time_limit) else '%(default)g'})",
     )
+
+
+BUDGET = ("time_limit", "threads", "seed")
 
 
 def add_budget(parser: ArgumentParser, time_limit: float) -> None:
     add_time_limit(parser, time_limit)
     add_threads(parser)
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for random choices")
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for any random choices (default: 0)"
+    )
+
+
+def options(args: Namespace, *names: str) -> dict[str, Any]:
+    """These options as keyword arguments. One that was not given keeps the function's default."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 PLACE = ("scheduler", "checkpoint")

@@ -6,9 +6,9 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 
-from cipherwright._cli.common import Output, add_budget, add_json
+from cipherwright._cli.common import Output, add_budget, add_json, options
 from cipherwright._cli.sbox.common import add_export, chosen_format
-from cipherwright._cli.target_options import DESIGN_HELP
+from cipherwright._cli.target_options import CHIP_HELP, DESIGN_HELP, FORM_HELP, add_tune
 from cipherwright._cli.ttest import check_plot
 from cipherwright._cost.survey import DIRECTIONS, cost
 from cipherwright._files import check_new, write_new
@@ -34,7 +34,7 @@ def _pair(text: str) -> tuple[str, int]:
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("designs", metavar="CIPHER|SBOX", nargs="*", help=DESIGN_HELP)
-    add("--target", metavar="T", help=", ".join(TARGETS[1:]))
+    add("--target", metavar="{" + ",".join(TARGETS[1:]) + "}", help="what to measure on")
     add(
         "--optimize",
         type=_commas(str, "size,speed"),
@@ -50,10 +50,15 @@ def configure(parser: ArgumentParser) -> None:
         help="mask with N shares: a row for each",
     )
     add("--threshold", action="store_true", help="3 shares, no fresh randomness")
-    add("--direction", choices=DIRECTIONS, default=DIRECTIONS[0])
-    add("--form", metavar="NAME", help="which of the target's architectures")
-    add("--chip", type=str.lower, choices=CHIPS, help="for avr")
-    add("--quick", action="store_true", help="for software: no tuning, so sooner and worse")
+    add(
+        "--direction",
+        choices=DIRECTIONS,
+        default=DIRECTIONS[0],
+        help="what to measure (default: encrypt)",
+    )
+    add("--form", metavar="NAME", help=FORM_HELP)
+    add("--chip", type=str.lower, choices=CHIPS, help=CHIP_HELP)
+    add_tune(parser, True)
     add("--liberty", metavar="FILE", help="for verilog: this library's cells and timing")
     add("--fpga", type=str.lower, choices=FAMILIES, help="for verilog: also LUTs and clock rate")
     add("--figures", metavar="FILE", help="add the rows of a CSV file")
@@ -83,10 +88,9 @@ def run(args: Namespace, output: Output) -> int:
     check_plot(args)
     if args.output:
         check_new(args.output, args.force)
-    names = "target optimize direction shares threshold form chip quick liberty fpga figures"
+    names = "target optimize direction shares threshold form chip tune liberty fpga figures"
     names += " published weights time_limit threads seed"
-    options = {name: getattr(args, name) for name in names.split()}
-    costs = cost(args.designs, attacked=dict(args.attacked or ()), **options)
+    costs = cost(args.designs, attacked=dict(args.attacked or ()), **options(args, *names.split()))
     document = costs.to_dict()
     output.document(document)
     if args.output:

@@ -15,8 +15,9 @@ from cipherwright._cli.common import (
     add_place,
     add_threads,
     add_time_limit,
+    options,
 )
-from cipherwright._cli.target_options import add_target, target
+from cipherwright._cli.target_options import add_target, add_tune, target
 from cipherwright._cli.ttest import check_plot
 from cipherwright._errors import InputError
 from cipherwright._explore.sweep import PROOF_LIMIT, explore
@@ -24,20 +25,23 @@ from cipherwright._files import check_new
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE")
-    add_target(parser)
+    parser.add_argument("file", metavar="FILE", help="the Python file of the designs")
+    add_target(parser, c=False)
     parser.add_argument(
-        "--weight", type=float, metavar="W", help="no trail may be lighter (default: block size)"
+        "--min-weight",
+        type=float,
+        metavar="W",
+        help="no trail may be lighter (default: block size)",
     )
     parser.add_argument(
         "--minimize",
         metavar="A,B",
-        help="default: cycles,flash_bytes, or for verilog gate_equivalents,cycles",
+        help="the figures (default: cycles,flash_bytes; for verilog gate_equivalents,cycles)",
     )
     parser.add_argument(
-        "--beside", action="append", default=[], metavar="CIPHER", help="judge this one too"
+        "--against", action="extend", nargs="+", metavar="CIPHER", help="judge these too"
     )
-    parser.add_argument("--tune", action="store_true", help="tune the code: seconds for each")
+    add_tune(parser, False)
     parser.add_argument(
         "--proof-limit",
         type=float,
@@ -47,7 +51,9 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--plot", metavar="FILE", help="draw the front, as .png, .svg or .pdf")
     add_output(parser, "write a winner there, as a description")
-    parser.add_argument("--candidate", type=int, metavar="N", help="which (default: the first)")
+    parser.add_argument(
+        "--candidate", type=int, metavar="N", help="which winner (default: the first)"
+    )
     add_json(parser)
     add_time_limit(parser, math.inf)
     add_threads(parser)
@@ -60,13 +66,8 @@ def run(args: Namespace, output: Output) -> int:
         check_new(args.output, args.force)
     elif args.candidate is not None:
         raise InputError("--candidate chooses the winner that --output writes")
-    how = target(args)
-    if how.pop("word_bits") is not None:
-        raise InputError(
-            "only the target c has a choice of word size, and C has no cost of its own"
-        )
-    names = "weight", "minimize", "beside", "tune", "proof_limit", "time_limit", "threads", *PLACE
-    found = explore(args.file, **how, **{name: getattr(args, name) for name in names})
+    names = "min_weight", "minimize", "against", "tune", "proof_limit", "time_limit", "threads"
+    found = explore(args.file, **target(args), **options(args, *names, *PLACE))
     # The table first, so that a file that cannot be written does not lose it.
     output.document(found.to_dict())
     output.show(found._parts())
@@ -75,5 +76,5 @@ def run(args: Namespace, output: Output) -> int:
     if args.plot is not None:
         found.plot().save(args.plot, overwrite=args.force)
     if args.output is not None:
-        found.save(args.output, args.candidate, overwrite=args.force)
+        found.save(args.output, candidate=args.candidate, overwrite=args.force)
     return 0

@@ -35,9 +35,13 @@ def target(args: Namespace, output: Output, *, readable: bool = False) -> Place:
 
 def configure(parser: ArgumentParser, cipher_help: str) -> None:
     parser.add_argument(
-        "input", metavar="IN", nargs="?", default="-", help="default: standard input"
+        "input",
+        metavar="IN",
+        nargs="?",
+        default="-",
+        help="the file to read (default: standard input)",
     )
-    add_output(parser, "default: standard output")
+    add_output(parser, "write there (default: standard output)")
     secret = parser.add_mutually_exclusive_group()
     secret.add_argument("--key-file", metavar="FILE", help="from `cipherwright keygen`")
     secret.add_argument("--passphrase", action="store_true", help="ask for one on the terminal")

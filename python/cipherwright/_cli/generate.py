@@ -14,7 +14,12 @@ from cipherwright._implement.request import DIRECTIONS
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("design", metavar="CIPHER|SBOX", help=DESIGN_HELP)
     add_target(parser)
-    parser.add_argument("--direction", choices=DIRECTIONS, default=DIRECTIONS[0])
+    parser.add_argument(
+        "--direction",
+        choices=DIRECTIONS,
+        default=DIRECTIONS[0],
+        help="what to write (default: both)",
+    )
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="where to write")
     parser.add_argument("--force", action="store_true", help="replace files that exist")
     add_json(parser)

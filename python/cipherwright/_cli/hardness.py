@@ -15,15 +15,15 @@ def configure(parser: ArgumentParser) -> None:
         "--unknown",
         type=int,
         metavar="BITS",
-        help="default: the whole key, or 64 bits of a permutation's input",
+        help="of the secret (default: the whole key, or 64 bits of a permutation's input)",
     )
     parser.add_argument(
         "--hidden",
         type=int,
         metavar="BITS",
-        help="of each output (default: none, or a fifth of a permutation's)",
+        help="withheld of each output (default: none, or a fifth of a permutation's)",
     )
 
 
 def run(args: Namespace, output: Output) -> int:
-    return answer(args, output, hardness, render, "rounds", "unknown", "hidden", "seed")
+    return answer(args, output, hardness, render, "rounds", "unknown", "hidden")

@@ -10,17 +10,15 @@ from cipherwright._cli.common import Output
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_analysis(parser, "count all pairs over N rounds (default: find the longest)", 120)
+    add_analysis(parser, "count all pairs over N rounds (default: find the longest)")
     parser.add_argument(
         "--kind",
         choices=("differential", "linear"),
         default="differential",
         help="linear is zero correlation (default: %(default)s)",
     )
-    parser.add_argument(
-        "--list", dest="keep", type=int, default=0, metavar="N", help="list N of the pairs"
-    )
+    parser.add_argument("--keep", type=int, default=0, metavar="N", help="list N of the pairs")
 
 
 def run(args: Namespace, output: Output) -> int:
-    return answer(args, output, impossible, render, "kind", "rounds", "keep", "threads")
+    return answer(args, output, impossible, render, "kind", "rounds", "keep")

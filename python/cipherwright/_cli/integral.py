@@ -10,11 +10,11 @@ from cipherwright._cli.common import Output
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_analysis(parser, "default: the most that have one")
+    add_analysis(parser, "over N rounds (default: the most that have one)")
     parser.add_argument(
         "--active", metavar="HEX", help="the bits that take all values (default: search for them)"
     )
 
 
 def run(args: Namespace, output: Output) -> int:
-    return answer(args, output, integral, render, "rounds", "active", "threads", "seed")
+    return answer(args, output, integral, render, "rounds", "active")

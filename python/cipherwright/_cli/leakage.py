@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import PLACE, Output, add_budget, add_place
+from cipherwright._cli.common import BUDGET, PLACE, Output, add_budget, add_place, count, options
 from cipherwright._cli.target_options import DESIGN_HELP, add_mapping, add_target, target
 from cipherwright._cli.ttest import add_test, check_plot, show
 from cipherwright._leakage.campaign import MODELS, TRACES, leakage
@@ -13,16 +13,33 @@ from cipherwright._leakage.campaign import MODELS, TRACES, leakage
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("design", metavar="CIPHER|SBOX", help=DESIGN_HELP)
-    add_target(parser)
+    add_target(parser, c=False)
     add_mapping(parser)
     parser.add_argument(
-        "--traces", type=int, default=TRACES, metavar="N", help="in all (default: %(default)s)"
+        "--traces",
+        type=count,
+        default=TRACES,
+        metavar="N",
+        help="fixed and random together (default: %(default)s)",
     )
     parser.add_argument(
-        "--model", choices=MODELS, default=MODELS[0], help="Hamming ... (default: %(default)s)"
+        "--model",
+        choices=MODELS,
+        default=MODELS[0],
+        help="Hamming distance or weight (default: %(default)s)",
     )
-    parser.add_argument("--noise", type=float, default=0, metavar="SIGMA", help="Gaussian")
-    parser.add_argument("--zero-masks", action="store_true", help="a control, which must leak")
+    parser.add_argument(
+        "--noise",
+        type=float,
+        default=0,
+        metavar="SIGMA",
+        help="add Gaussian noise of this deviation",
+    )
+    parser.add_argument(
+        "--zero-masks",
+        action="store_true",
+        help="fix the masks to zero: a control, which must leak",
+    )
     parser.add_argument("--save", metavar="FILE", help="keep the traces, as .npy or .trs")
     add_budget(parser, math.inf)
     add_test(parser)
@@ -31,7 +48,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, output: Output) -> int:
     check_plot(args)
-    names = "traces", "model", "noise", "zero_masks", "orders", "save", "time_limit", "threads"
-    options = {name: getattr(args, name) for name in (*names, "seed", "mapped", "liberty")}
-    options |= {name: getattr(args, name) for name in PLACE}
-    return show(args, output, leakage(args.design, overwrite=args.force, **options, **target(args)))
+    names = "traces", "model", "noise", "zero_masks", "order", "save", "mapped", "liberty"
+    asked = options(args, *names, *BUDGET, *PLACE) | target(args)
+    return show(args, output, leakage(args.design, overwrite=args.force, **asked))

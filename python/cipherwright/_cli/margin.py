@@ -14,4 +14,4 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    return answer(args, output, margin, render, "threads", "seed")
+    return answer(args, output, margin, render)

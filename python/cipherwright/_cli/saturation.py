@@ -10,26 +10,18 @@ from cipherwright._cli.common import Output, count
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_analysis(parser, "default: more and more, until nothing shows")
+    add_analysis(parser, "over N rounds (default: more and more, until nothing shows)")
     parser.add_argument("--fixed", metavar="HEX", help="the constant bits of the block")
     parser.add_argument("--observed", metavar="HEX", help="up to 16 bits of the output")
     parser.add_argument(
-        "--samples", type=count, default="2^24", metavar="N", help="in all (default: 2^24)"
+        "--samples", type=count, default="2^24", metavar="N", help="blocks in all (default: 2^24)"
     )
-    parser.add_argument("--keys", type=count, default=8, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--keys", type=count, default=8, metavar="N", help="random keys (default: %(default)s)"
+    )
 
 
 def run(args: Namespace, output: Output) -> int:
     return answer(
-        args,
-        output,
-        saturation,
-        render,
-        "rounds",
-        "fixed",
-        "observed",
-        "samples",
-        "keys",
-        "threads",
-        "seed",
+        args, output, saturation, render, "rounds", "fixed", "observed", "samples", "keys"
     )

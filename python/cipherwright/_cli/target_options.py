@@ -2,22 +2,39 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 from cipherwright._implement.request import CHIPS, GOALS, TARGETS
 
 DESIGN_HELP = "a cipher (catalogue name or file.py, whose code is run) or an S-box (or sbox:NAME)"
+FORM_HELP = (
+    "for verilog: round-based or unrolled; for an S-box with --threshold: parallel, rotate-shares, "
+    "rotate-bits, serial or serial-without-precharge, and in software packed or sliced"
+)
+CHIP_HELP = f"for avr (default: {CHIPS[0]})"
 
 
-def add_target(parser: ArgumentParser, required: bool = True) -> None:
-    parser.add_argument("--target", required=required, choices=TARGETS)
-    parser.add_argument("--optimize", choices=GOALS, default=GOALS[0], help="default: %(default)s")
+def add_target(parser: ArgumentParser, required: bool = True, c: bool = True) -> None:
+    """Without `c`, only the targets whose cost and leakage depend on no compiler."""
+    targets = TARGETS if c else TARGETS[1:]
+    parser.add_argument("--target", required=required, choices=targets, help="what to generate for")
+    parser.add_argument(
+        "--optimize", choices=GOALS, default=GOALS[0], help="the goal (default: %(default)s)"
+    )
     parser.add_argument("--shares", type=int, default=1, metavar="N", help="mask with N shares")
     parser.add_argument("--threshold", action="store_true", help="3 shares, no fresh randomness")
-    parser.add_argument("--form", metavar="NAME", help="which of the target's architectures")
-    parser.add_argument("--word-bits", type=int, metavar="N", help="for c: 8, 16, 32 or 64")
-    parser.add_argument("--chip", type=str.lower, choices=CHIPS, help="for avr")
+    parser.add_argument("--form", metavar="NAME", help=FORM_HELP)
+    if c:
+        parser.add_argument(
+            "--word-bits", type=int, metavar="N", help="for c: 8, 16, 32 (the default) or 64"
+        )
+    parser.add_argument("--chip", type=str.lower, choices=CHIPS, help=CHIP_HELP)
+
+
+def add_tune(parser: ArgumentParser, default: bool) -> None:
+    summary = f"tune software, for some seconds a design ({'on' if default else 'off'} by default)"
+    parser.add_argument("--tune", action=BooleanOptionalAction, default=default, help=summary)
 
 
 def add_mapping(parser: ArgumentParser) -> None:
@@ -28,4 +45,4 @@ def add_mapping(parser: ArgumentParser) -> None:
 def target(args: Namespace) -> dict[str, Any]:
     """The keyword arguments that `add_target`'s options stand for."""
     names = "target", "optimize", "shares", "threshold", "form", "word_bits", "chip"
-    return {name: getattr(args, name) for name in names}
+    return {name: getattr(args, name) for name in names if name in args}

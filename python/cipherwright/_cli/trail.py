@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import Output, add_budget, add_json, add_output
+from cipherwright._cli.common import BUDGET, Output, add_budget, add_json, add_output, options
 from cipherwright._cli.trail_options import add_query, query
 from cipherwright._errors import InputError
 from cipherwright._files import check_new, write_new
@@ -18,7 +18,9 @@ def configure(parser: ArgumentParser) -> None:
     add_output(parser, "draw the longest trail: .svg, .png, .pdf, or .tex for TikZ")
     parser.add_argument("--plot", metavar="FILE", help="plot the bounds against the rounds")
     parser.add_argument("--dimacs", metavar="FILE", help="write a formula instead of searching")
-    parser.add_argument("--max-weight", type=float, metavar="W", help="of the formula's trails")
+    parser.add_argument(
+        "--max-weight", type=float, metavar="W", help="the most that the formula allows"
+    )
     add_budget(parser, 60)
     add_json(parser)
 
@@ -42,14 +44,13 @@ def run(args: Namespace, output: Output) -> int:
         raise InputError("--dimacs and --max-weight go together")
     if args.dimacs is not None:
         check_new(args.dimacs, args.force)
-        formula = dimacs(args.cipher, args.kind, args.rounds, args.max_weight, **query(args))
+        formula = dimacs(args.cipher, max_weight=args.max_weight, **query(args))
         write_new(args.dimacs, formula, args.force)
         output.document({"dimacs": args.dimacs})
         return 0
     form = _form(args.output, args.force, "tex")
     _form(args.plot, args.force)
-    limits = {"engine": args.engine, "time_limit": args.time_limit, "threads": args.threads}
-    found = trail(args.cipher, args.kind, args.rounds, **query(args), **limits)
+    found = trail(args.cipher, **query(args), **options(args, "engine", *BUDGET))
     output.show(found._parts())
     output.document(found._data)
     if args.plot:

@@ -12,9 +12,12 @@ from cipherwright._trails.query import ENGINES, UNITS
 def add_ends(parser: ArgumentParser, required: bool = False) -> None:
     parser.add_argument("cipher", metavar="CIPHER", help=CIPHER_HELP)
     parser.add_argument(
-        "--kind", choices=UNITS, default="differential", help="default: %(default)s"
+        "--kind",
+        choices=UNITS,
+        default="differential",
+        help="of differences or of masks (default: %(default)s)",
     )
-    parser.add_argument("--rounds", type=int, metavar="N", help="from the first (default: all)")
+    parser.add_argument("--rounds", type=int, metavar="N", help="the first N rounds (default: all)")
     for flag, name, where in (
         ("--from", "first", "at the block"),
         ("--to", "last", "after N rounds"),
@@ -26,14 +29,21 @@ def add_ends(parser: ArgumentParser, required: bool = False) -> None:
 def add_query(parser: ArgumentParser) -> None:
     add_ends(parser)
     parser.add_argument(
-        "--metric", choices=("weight", "active"), default="weight", help="default: weight"
+        "--metric",
+        choices=("weight", "active"),
+        default="weight",
+        help="or active S-boxes (default: weight)",
     )
     parser.add_argument("--related", choices=("key", "tweak"), help="let that differ too")
-    parser.add_argument("--engine", choices=ENGINES, default="auto", help="default: auto")
+    parser.add_argument(
+        "--engine", choices=ENGINES, default="auto", help="the method (default: auto)"
+    )
 
 
 def query(args: Namespace) -> dict[str, Any]:
     return {
+        "kind": args.kind,
+        "rounds": args.rounds,
         "metric": args.metric,
         "related": args.related,
         "input": args.first,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import Output, add_json, add_threads, add_time_limit
+from cipherwright._cli.common import Output, add_json, add_threads, add_time_limit, options
 from cipherwright._files import check_new
 from cipherwright._leakage.measured import ttest
 from cipherwright._leakage.result import Leakage
@@ -13,7 +13,9 @@ from cipherwright._report.picture import Picture, new_figure
 
 
 def add_test(parser: ArgumentParser) -> None:
-    parser.add_argument("--orders", type=int, default=3, metavar="N", help="1 to N (default: 3)")
+    parser.add_argument(
+        "--order", type=int, default=3, metavar="N", help="test orders 1 to N (default: 3)"
+    )
     parser.add_argument("--plot", metavar="FILE", help="draw t over time: .png, .svg or .pdf")
     parser.add_argument("--force", action="store_true", help="replace files that exist")
     add_json(parser)
@@ -46,7 +48,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="0 (fixed) or 1 for each trace, as .npy or text (default: NAME.labels.npy)",
     )
-    parser.add_argument("--label-byte", type=int, metavar="N", help="in a .trs trace's data")
+    parser.add_argument(
+        "--label-byte", type=int, metavar="N", help="the label's place in a .trs trace's data"
+    )
     add_time_limit(parser, math.inf)
     add_threads(parser)
     add_test(parser)
@@ -54,6 +58,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, output: Output) -> int:
     check_plot(args)
-    names = "labels", "label_byte", "orders", "time_limit", "threads"
-    result = ttest(args.traces, args.random, **{name: getattr(args, name) for name in names})
+    names = "labels", "label_byte", "order", "time_limit", "threads"
+    result = ttest(args.traces, args.random, **options(args, *names))
     return show(args, output, result)

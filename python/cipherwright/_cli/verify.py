@@ -23,7 +23,11 @@ def configure(parser: ArgumentParser) -> None:
         choices=PROPERTIES,
         help="check only this; may be repeated (default: what the design claims)",
     )
-    parser.add_argument("--glitches", action=BooleanOptionalAction, help="default: for hardware")
+    parser.add_argument(
+        "--glitches",
+        action=BooleanOptionalAction,
+        help="let probes see glitches (default: for hardware)",
+    )
     parser.add_argument("--order", type=int, metavar="N", help="probes (default: shares - 1)")
     parser.add_argument("--sbox", metavar="SBOX", help="what a gadget should compute")
     add_time_limit(parser, TIME_LIMIT)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,10 +10,13 @@ from cipherwright._cost import table
 from cipherwright._cost.metrics import Row, Scale, Weights, ranked
 from cipherwright._cost.plot import size_against_speed
 from cipherwright._report.picture import Picture
+from cipherwright._result import Result
 
 
-class Costs:
-    """What `cost` found. `results` has a dictionary for each row. Print it to see the table."""
+class Costs(Result):
+    """What `cost` returns: a mapping with the keys of `cost --json`, which prints as a table.
+    `results` has a dictionary for each row.
+    """
 
     __module__ = "cipherwright"
 
@@ -22,12 +24,9 @@ class Costs:
         self, rows: list[Row], hardware: bool, weights: Weights, facts: dict[str, Any]
     ) -> None:
         self.results = ranked(rows, hardware, weights)
-        self._scale, self._weights, self._facts = Scale.of(rows, hardware), weights, facts
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `cost --json` prints."""
-        found = {"weights": self._weights._asdict(), "time_unit": self._scale.unit}
-        return copy.deepcopy({"results": self.results, **found, **self._facts})
+        self._scale, self._weights = Scale.of(rows, hardware), weights
+        found = {"weights": weights._asdict(), "time_unit": self._scale.unit}
+        self._data = {"results": self.results, **found, **facts}
 
     def table(self, format: str = "text") -> str:
         """The table as `text`, `csv` or `latex`."""
@@ -46,7 +45,7 @@ class Costs:
 
     def _notes(self) -> Iterator[str]:
         ours = [row for row in self.results if row["status"] in ("measured", "estimated")]
-        way = "Decryption" if self._facts["direction"] == "decrypt" else "Encryption"
+        way = "Decryption" if self._data["direction"] == "decrypt" else "Encryption"
         for row in ours:
             if self._scale.hardware:
                 fpga = f"; LUTs of the {row['fpga']}" if row["fpga"] else ""
@@ -74,4 +73,4 @@ class Costs:
             )
         if ours and len(ours) < sum(row["status"] != "skipped" for row in self.results):
             yield "Rows from elsewhere had other tools, and may count differently."
-        yield from self._facts["notes"]
+        yield from self._data["notes"]

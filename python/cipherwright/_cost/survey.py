@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cipherwright import _catalog
-from cipherwright._checks import choice, integer, listed, squashed, suggestion
+from cipherwright._checks import choice, integer, several, squashed, suggestion
 from cipherwright._cipher import Cipher
 from cipherwright._cost import measuring, sheet
 from cipherwright._cost.metrics import Row, Weights
@@ -23,14 +23,9 @@ from cipherwright._work import Budget
 DIRECTIONS = ("encrypt", "decrypt")
 
 
-def _several(value: Any, what: str) -> list[Any]:
-    alone = isinstance(value, str | os.PathLike | Cipher | SBox) or not isinstance(value, Iterable)
-    return [value] if alone else listed(value, what)
-
-
 def _designs(given: Any) -> list[Any]:
     """A list of numbers is one S-box."""
-    designs = _several(given, "the designs")
+    designs = several(given, "the designs")
     return [designs] if designs and isinstance(designs[0], numbers.Integral) else designs
 
 
@@ -57,14 +52,14 @@ def _attacked(given: Mapping[str, int], requests: list[Request]) -> dict[str, in
 
 
 def _check_options(
-    target: str | None, chip: str | None, quick: bool, liberty: object, fpga: str | None
+    target: str | None, chip: str | None, tune: bool, liberty: object, fpga: str | None
 ) -> None:
     if target is not None:
         choice(target, "the target", *TARGETS)
     if target != "verilog" and (liberty is not None or fpga is not None):
         raise InputError("a Liberty file and an FPGA go only with the target verilog")
-    if target == "verilog" and quick:
-        raise InputError("only software has a quick, untuned form; for verilog give a time limit")
+    if target == "verilog" and not tune:
+        raise InputError("only software can be left untuned; for verilog give a time limit")
     if chip is not None:
         choice(chip, "the chip", *CHIPS)
 
@@ -80,7 +75,7 @@ def cost(
     threshold: bool = False,
     form: str | None = None,
     chip: str | None = None,
-    quick: bool = False,
+    tune: bool = True,
     liberty: str | os.PathLike[str] | None = None,
     fpga: str | None = None,
     figures: str | os.PathLike[str] | None = None,
@@ -91,17 +86,20 @@ def cost(
     threads: int | None = None,
     seed: int = 0,
 ) -> Costs:
-    """Generates and measures each design, for each goal and number of shares, and ranks them.
+    """Generates and measures each design, for each goal in `optimize` and each number of `shares`,
+    and ranks them. A design that does not fit gets a row that says why, unless none fits.
 
-    `figures` adds the rows of a CSV file, and `published` those of a paper. `attacked` gives the
-    rounds of each cipher's best attack, for FOAM. `weights` are the powers of area, speed and key
-    size in T/A and ST/A. A design that does not fit gets a row that says why, unless none fits.
+    Without `tune`, software is measured sooner and is a little worse. For Verilog, `liberty` names
+    a cell library, and `fpga` adds LUTs and a clock rate. `figures` adds the rows of a CSV file,
+    and `published` those of a paper. `attacked` gives the rounds of each cipher's best attack, for
+    FOAM. `weights` are the powers of area, speed and key size in T/A and ST/A. The other options
+    are those of `generate`.
     """
     budget, powers = Budget(time_limit, threads, seed), Weights.checked(weights)
     specs, chip = _designs(designs), None if chip is None else str(chip).lower()
-    goals, counts = _several(optimize, "optimize"), _several(shares, "shares")
+    goals, counts = several(optimize, "optimize"), several(shares, "shares")
     choice(direction, "the direction", *DIRECTIONS)
-    _check_options(target, chip, quick, liberty, fpga)
+    _check_options(target, chip, tune, liberty, fpga)
     if not (specs or published or figures is not None):
         raise InputError("name a design to measure, or give a file of figures")
     if target is None and (specs or published):
@@ -129,7 +127,7 @@ def cost(
     if hardware:
         rows = measuring.hardware(requests, budget, liberty, fpga)
     else:
-        rows = measuring.software(requests, budget, not quick)
+        rows = measuring.software(requests, budget, bool(tune))
     if rows and all(row["status"] == "skipped" for row in rows) and not budget.interrupted:
         reasons = list(dict.fromkeys(row["reason"] for row in rows))
         raise InputError("; ".join(reasons[:2]) + "; and so on" * (len(reasons) > 2))

@@ -10,7 +10,7 @@ from cipherwright._checks import choice, integer
 from cipherwright._design.circuit import Circuit, confirm, sliced, variables
 from cipherwright._design.criteria import MAX_COUNT, either, figures, replayed, whole
 from cipherwright._design.tasks import outcomes, sbox_job
-from cipherwright._runs.job import HERE, Job, Path, Place
+from cipherwright._runs.job import Job, Path, Place
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget
@@ -23,27 +23,22 @@ TIME_LIMIT = 120.0
 PATIENCE = 500
 
 
-def _boxes(*boxes: load.Spec) -> list[_native.SBox]:
-    return [load.sbox(box)._native for box in boxes]
+def construct(
+    first: load.Spec, second: load.Spec, third: load.Spec, /, *, structure: str
+) -> dict[str, Any]:
+    """Joins three S-boxes as in Figure 1 of the PIPO paper.
 
-
-def construct(structure: str, first: load.Spec, second: load.Spec, third: load.Spec) -> SBox:
-    """The "feistel", "lai-massey", "misty" or "bridge" construction of the paper's Figure 1.
-
-    For the last two, the S-boxes are the first wide one, the narrow one and the second wide one.
+    `structure` is "feistel", "lai-massey", "misty" or "bridge". The last two take a wide, a narrow
+    and a wide S-box. Returns the `table`, and in `failed` the condition, such as "Theorem 7 (ii)",
+    that keeps it from being `bijective`, or its `differential` or `linear` branch number from being
+    above 2. That is None where all hold.
     """
     structure = choice(structure, "the structure", *STRUCTURES)
-    return SBox(_native.construct(_boxes(first, second, third), structure))
-
-
-def failed_condition(
-    structure: str, first: load.Spec, second: load.Spec, third: load.Spec, kind: str
-) -> str | None:
-    """The condition that keeps a construction from being "bijective", or its "differential" or
-    "linear" branch number from being above 2, such as "Theorem 7 (ii)". None if all hold.
-    """
-    query = choice(structure, "the structure", *STRUCTURES), choice(kind, "the kind", *KINDS)
-    return _native.failed_condition(_boxes(first, second, third), query)
+    boxes = [load.sbox(box)._native for box in (first, second, third)]
+    return {
+        "table": list(_native.construct(boxes, structure)),
+        "failed": {kind: _native.failed_condition(boxes, (structure, kind)) for kind in KINDS},
+    }
 
 
 def _described(circuit: Circuit, sbox: SBox) -> dict[str, Any]:
@@ -57,18 +52,20 @@ def _described(circuit: Circuit, sbox: SBox) -> dict[str, Any]:
 
 
 def pool(
-    bits: int,
     *,
+    bits: int,
     nonlinear_gates: int | None = None,
     linear_gates: int | None = None,
     uniformity: int | None = None,
     count: int = 1000,
     time_limit: float = 10,
+    threads: int | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """`results`: permutations of 3 to 5 bits from short sequences of in-place instructions.
+    """Lists permutations of 3 to 5 `bits` that short sequences of in-place instructions compute.
 
-    `complete` says that every sequence was tried. The defaults are the paper's limits.
+    The criteria are the most allowed, by default the PIPO paper's. Returns up to `count` `results`,
+    each with its `table` and circuit. `complete` says that every sequence was tried.
     """
     bits = integer(bits, "bits", 3, 5)
     criteria = whole(
@@ -77,7 +74,7 @@ def pool(
         uniformity=either(uniformity, 1 << bits - 2),
     )
     query = {"bits": bits, "count": integer(count, "the count", 1, MAX_COUNT), **criteria}
-    budget = Budget(time_limit, 1, seed)
+    budget = Budget(time_limit, threads, seed)
     found = budget.run("pool", lambda control: _native.pool(query, budget.seed, control))
 
     def replay(netlist: dict[str, Any]) -> dict[str, Any]:
@@ -109,7 +106,7 @@ def _replayed(structure: str, found: dict[str, Any]) -> dict[str, Any]:
     sbox, order = SBox(found["table"]), found["order"]
     circuit, inverse = Circuit._of(found["circuit"]), Circuit._of(found["inverse"])
     n, outputs = sbox.input_bits, circuit._sliced()
-    built = sliced(construct(structure, *found["boxes"]).table, n)
+    built = sliced(_native.construct([SBox(box)._native for box in found["boxes"]], structure), n)
     confirm(outputs == sliced(sbox.table, n) == [built[i] for i in order], "a circuit")
     confirm(inverse._run(outputs, 1 << n) == variables(n), "an inverse circuit")
     return {
@@ -138,47 +135,9 @@ def _walks(job: Job, count: int) -> tuple[list[dict[str, Any]], dict[str, Any] |
     return list(results.values())[:count], misses[0][1] if misses and not results else None
 
 
-def search_branch(
-    structure: str,
-    bits: int,
-    count: int,
-    given: dict[str, int | None],
-    budget: Budget,
-    place: Place = HERE,
-) -> dict[str, Any]:
-    structure = choice(structure, "the structure", *STRUCTURES)
-    bits, count = integer(bits, "bits", 6, 8), integer(count, "the count", 1, MAX_COUNT)
-    chosen = whole(**{key: value for key, value in given.items() if value is not None})
-    usual = _defaults(structure, bits, chosen.get("differential_branch", 3))
-    # Each nonlinear gate comes with an XOR.
-    more = max(chosen.get("nonlinear_gates", 0) - usual[2], 0)
-    criteria = {
-        "differential_branch": 3,
-        "linear_branch": 3,
-        "uniformity": usual[0],
-        "nonlinearity": usual[1],
-        "degree": 0,
-        "fixed_points": 1 << bits,
-        "nonlinear_gates": usual[2],
-        "linear_gates": usual[3] + more,
-        **chosen,
-    }
-    query = {"structure": structure, "bits": bits, "count": count, **criteria}
-    found, closest = _walks(sbox_job("branch", query | {"seed": budget.seed}, budget, place), count)
-    results = replayed(found, lambda each: _replayed(structure, each), criteria, budget)
-    results.sort(key=lambda result: (result["nonlinear_gates"], result["linear_gates"]))
-    return {
-        "structure": structure,
-        "criteria": criteria,
-        "results": results,
-        "closest": closest and _replayed(structure, closest),
-        "interrupted": budget.interrupted,
-    }
-
-
 def branch(
-    structure: str = "bridge",
     *,
+    structure: str = "bridge",
     bits: int = 8,
     count: int = 20,
     differential_branch: int = 3,
@@ -195,20 +154,41 @@ def branch(
     scheduler: Any = None,
     checkpoint: Path | None = None,
 ) -> dict[str, Any]:
-    """`results`: up to `count` S-boxes that meet the criteria, each with its circuit and its
-    inverse's, cheapest first. With none, `closest` is the nearest miss.
+    """Searches for S-boxes of `bits` with high branch numbers and few gates, as the PIPO paper
+    does.
 
-    Criteria that are left out are the paper's for this structure and width.
+    `structure` is "feistel", "lai-massey", "misty" or "bridge". The branch numbers, `nonlinearity`
+    and `degree` are the least allowed, and the other criteria the most. Those left out are the
+    paper's for this structure and width.
+
+    Returns `results`: up to `count` S-boxes, cheapest first, each with its `table`, its circuit and
+    its inverse's. With none, `closest` is the nearest miss.
     """
-    given = {
-        "differential_branch": differential_branch,
-        "linear_branch": linear_branch,
-        "uniformity": uniformity,
-        "nonlinearity": nonlinearity,
-        "degree": degree,
-        "fixed_points": fixed_points,
-        "nonlinear_gates": nonlinear_gates,
-        "linear_gates": linear_gates,
-    }
     budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
-    return search_branch(structure, bits, count, given, budget, place)
+    structure = choice(structure, "the structure", *STRUCTURES)
+    bits, count = integer(bits, "bits", 6, 8), integer(count, "the count", 1, MAX_COUNT)
+    branches = whole(differential_branch=differential_branch, linear_branch=linear_branch)
+    usual = _defaults(structure, bits, branches["differential_branch"])
+    nonlinear = whole(nonlinear_gates=either(nonlinear_gates, usual[2]))
+    # Each nonlinear gate comes with an XOR.
+    more = max(nonlinear["nonlinear_gates"] - usual[2], 0)
+    criteria = whole(
+        **branches,
+        uniformity=either(uniformity, usual[0]),
+        nonlinearity=either(nonlinearity, usual[1]),
+        degree=either(degree, 0),
+        fixed_points=either(fixed_points, 1 << bits),
+        **nonlinear,
+        linear_gates=either(linear_gates, usual[3] + more),
+    )
+    query = {"structure": structure, "bits": bits, "count": count, **criteria}
+    found, closest = _walks(sbox_job("branch", query | {"seed": budget.seed}, budget, place), count)
+    results = replayed(found, lambda each: _replayed(structure, each), criteria, budget)
+    results.sort(key=lambda result: (result["nonlinear_gates"], result["linear_gates"]))
+    return {
+        "structure": structure,
+        "criteria": criteria,
+        "results": results,
+        "closest": closest and _replayed(structure, closest),
+        "interrupted": budget.interrupted,
+    }

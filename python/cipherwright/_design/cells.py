@@ -22,7 +22,7 @@ from cipherwright._language.designs import block_cipher
 from cipherwright._language.layout import Layout
 from cipherwright._language.linear import Linear
 from cipherwright._language.steps import round_function
-from cipherwright._runs.job import HERE, Job, Path, Place
+from cipherwright._runs.job import Job, Path, Place
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
 from cipherwright._trails.query import Query
@@ -91,18 +91,28 @@ def _active(plan: Record, table: list[int], budget: Budget) -> list[int]:
     return _fewest(_design(plan, table), budget)
 
 
-def search_cells(
-    sbox: load.Spec,
-    budget: Budget,
-    place: Place = HERE,
+def cell_permutation(
     *,
+    sbox: load.Spec = "ulbc",
     columns: int | None = None,
     rounds: int = ROUNDS,
     reach: int | None = None,
     check: Iterable[int] | None = None,
     sample: int | None = None,
     count: int = COUNT,
+    time_limit: float = math.inf,
+    threads: int | None = None,
+    seed: int = 0,
+    scheduler: Any = None,
+    checkpoint: Path | None = None,
 ) -> dict[str, Any]:
+    """Ranks the row-wise permutations of 4 by `columns` cells that meet uLBC's Conditions 1 to 4.
+
+    `reach` is the columns that Condition 3 asks for. At most `sample` classes are examined, or only
+    the table `check`. Returns the `count` best as `results`, each with its `table` and proved lower
+    bounds on the `active` S-boxes over 1 to `rounds` rounds.
+    """
+    budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
     podium, given = Podium(count), None if check is None else _table(check, "the permutation")
     if given and columns not in (None, len(given) // ROWS):
         raise InputError(f"the permutation has {len(given) // ROWS} columns, not {columns}")
@@ -136,39 +146,6 @@ def search_cells(
     }
 
 
-def cell_permutation(
-    sbox: load.Spec = "ulbc",
-    *,
-    columns: int | None = None,
-    rounds: int = ROUNDS,
-    reach: int | None = None,
-    check: Iterable[int] | None = None,
-    sample: int | None = None,
-    count: int = COUNT,
-    time_limit: float = math.inf,
-    threads: int | None = None,
-    seed: int = 0,
-    scheduler: Any = None,
-    checkpoint: Path | None = None,
-) -> dict[str, Any]:
-    """`results`: the best row-wise permutations of 4 by `columns` cells that meet uLBC's Conditions
-    1 to 4, with proved lower bounds on the `active` S-boxes over 1 to `rounds` rounds.
-
-    `reach` is the columns that Condition 3 asks for. `check` is a table to examine instead.
-    """
-    return search_cells(
-        sbox,
-        Budget(time_limit, threads, seed),
-        Place(scheduler, checkpoint),
-        columns=columns,
-        rounds=rounds,
-        reach=reach,
-        check=check,
-        sample=sample,
-        count=count,
-    )
-
-
 def _key_conditions(schedule: Sequence[int], table: Sequence[int]) -> list[bool]:
     """A column's cells go to four columns, and none to the column that the round sends it to."""
     own, other = ({cell: i // ROWS for i, cell in enumerate(t)} for t in (schedule, table))
@@ -193,19 +170,29 @@ def _related(plan: Record, number: int, budget: Budget) -> Record | None:
     return None
 
 
-def search_keys(
-    permutation: Iterable[int] | None,
-    sbox: load.Spec,
-    budget: Budget,
-    place: Place = HERE,
+def key_permutation(
     *,
+    permutation: Iterable[int] | None = None,
+    sbox: load.Spec = "ulbc",
     rounds: int = KEY_ROUNDS,
     check: Iterable[int] | None = None,
     sample: int = KEY_SAMPLE,
     count: int = COUNT,
+    time_limit: float = math.inf,
+    threads: int | None = None,
+    seed: int = 0,
+    scheduler: Any = None,
+    checkpoint: Path | None = None,
 ) -> dict[str, Any]:
+    """Draws `sample` key-schedule permutations, and ranks those that meet uLBC's three conditions.
+
+    `permutation` is the round's, by default uLBC's. `check` is a table to examine instead. Returns
+    the `count` best as `results`, each with its `table` and proved lower bounds on the `active`
+    S-boxes over 1 to `rounds` rounds under related tweaks.
+    """
     from cipherwright._catalog.ulbc import P_S
 
+    budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
     podium = Podium(count)
     table = _table(P_S if permutation is None else permutation, "the round's permutation")
     given = None if check is None else _table(check, "the key schedule's permutation")
@@ -228,34 +215,3 @@ def search_keys(
         "results": podium.results(),
         **job.ending(),
     }
-
-
-def key_permutation(
-    permutation: Iterable[int] | None = None,
-    sbox: load.Spec = "ulbc",
-    *,
-    rounds: int = KEY_ROUNDS,
-    check: Iterable[int] | None = None,
-    sample: int = KEY_SAMPLE,
-    count: int = COUNT,
-    time_limit: float = math.inf,
-    threads: int | None = None,
-    seed: int = 0,
-    scheduler: Any = None,
-    checkpoint: Path | None = None,
-) -> dict[str, Any]:
-    """`results`: the best of `sample` random key-schedule permutations under uLBC's three
-    conditions, with proved lower bounds on the `active` S-boxes under related tweaks.
-
-    `permutation` is the round's, by default uLBC's. `check` is a table to examine instead.
-    """
-    return search_keys(
-        permutation,
-        sbox,
-        Budget(time_limit, threads, seed),
-        Place(scheduler, checkpoint),
-        rounds=rounds,
-        check=check,
-        sample=sample,
-        count=count,
-    )

@@ -47,9 +47,13 @@ def confirm(holds: bool, what: str) -> None:
 
 
 class Circuit:
-    """Gates `[out, op, in, ...]` on inputs `x0`.. (bit 0 lowest), and the wire of each output.
+    """`gates`, each `[out, op, in, ...]`, on `input_bits` inputs `x0`.. (bit 0 lowest), and the
+    wire of each of the `outputs`. Call it on an integer to evaluate it.
 
-    One from a search also has `minimized`, `best`, `lower_bound` and `status`.
+    One from a search also has what was `minimized`, the `best` figure and its `lower_bound`, a
+    `status` of "optimal" or "bounded", and whether the search was `interrupted`. For
+    "instructions", `program` has those, the number of `registers`, and the register of each of the
+    `outputs`.
     """
 
     __module__ = "cipherwright.search"
@@ -58,7 +62,6 @@ class Circuit:
     status: str | None = None
     best: float | None = None
     lower_bound: float | None = None
-    # Two-operand `instructions`, the number of `registers`, and the register of each output.
     program: dict[str, Any] | None = None
     interrupted = False
     _library: GateSet = "all"
@@ -153,15 +156,15 @@ class Circuit:
             "delays": [figure(delay) for delay in delays],
         }
 
-    def code(self, language: str, name: str = "") -> str:
+    def code(self, format: str, *, name: str = "") -> str:
         """The circuit as "c" (bit-sliced), "verilog" or "python" (the description language)."""
-        return code.WRITERS[choice(language, "the language", *code.WRITERS)](self, str(name))
+        return code.WRITERS[choice(format, "the format", *code.WRITERS)](self, str(name))
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON document."""
+        """The document that `sbox circuit --json` prints, and `search measure` reads."""
         keys = ("minimized", "status", "best", "lower_bound", "input_bits", "gates", "outputs")
         found = {key: getattr(self, key) for key in (*keys, "program", "interrupted")}
-        return {**found, "costs": self.costs()}
+        return {"version": 1, **found, "costs": self.costs()}
 
 
 def figure(value: float) -> float:

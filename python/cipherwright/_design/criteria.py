@@ -14,6 +14,13 @@ MAX_COUNT = 100_000
 
 Record = dict[str, Any]
 
+# The key of a result that a criterion limits, where that is not the criterion's own name
+KEYS = {
+    "differential_branch": "differential_branch_number",
+    "linear_branch": "linear_branch_number",
+    "uniformity": "differential_uniformity",
+    "degree": "max_degree",
+}
 _AT_LEAST = ("differential_branch", "linear_branch", "nonlinearity", "degree")
 
 
@@ -29,19 +36,20 @@ def figures(sbox: SBox) -> dict[str, int]:
     """From the S-box analysis, which shares no code with the searches."""
     confirm(sbox.is_permutation(), "an S-box")
     return {
-        "differential_branch": sbox.differential_branch_number(),
-        "linear_branch": sbox.linear_branch_number(),
-        "uniformity": sbox.differential_uniformity(),
+        "differential_branch_number": sbox.differential_branch_number(),
+        "linear_branch_number": sbox.linear_branch_number(),
+        "differential_uniformity": sbox.differential_uniformity(),
         "linearity": sbox.linearity(),
         "nonlinearity": sbox.nonlinearity(),
-        "degree": sbox.max_degree(),
+        "max_degree": sbox.max_degree(),
         "fixed_points": sum(x == y for x, y in enumerate(sbox.table)),
     }
 
 
 def _checked(result: Record, criteria: Mapping[str, float]) -> Record:
     for key, limit in criteria.items():
-        margin = result[key] - limit if key in _AT_LEAST else limit - result[key]
+        value = result[KEYS.get(key, key)]
+        margin = value - limit if key in _AT_LEAST else limit - value
         confirm(margin > -1e-6, f"an S-box's {key.replace('_', ' ')}")
     return result
 

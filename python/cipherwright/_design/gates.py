@@ -78,13 +78,17 @@ def op_name(name: object, known: Iterable[str] = GATES) -> str:
 
 
 def read_json(path: str) -> Any:
+    """A circuit or a gate set, without its `version`. One that has none is of version 1."""
     text = read_text(path)
     try:
-        return json.loads(text)
+        data = json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path} has too deep a nesting or too long a number") from None
+    if isinstance(data, dict) and (version := data.pop("version", 1)) != 1:
+        raise InputError(f"{path} has version {version!r:.20}; this cipherwright reads 1")
+    return data
 
 
 def _costs(op: str, given: object) -> dict[str, float]:

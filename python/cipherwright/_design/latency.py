@@ -11,15 +11,13 @@ from cipherwright._design.criteria import MAX_COUNT, figures, replayed, whole
 from cipherwright._design.gates import GateSet, cells, gate_set
 from cipherwright._design.tasks import first_results, sbox_job
 from cipherwright._errors import InputError
-from cipherwright._runs.job import HERE, Path, Place
+from cipherwright._runs.job import Path, Place
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget
 
 TIME_LIMIT = 600.0
 # The paper says 10, but its own S-box has a delay of 10.16.
 DELAY, DEPTH = 10.2, 4.5
-DEFAULTS = {"delay": DELAY, "depth": DEPTH, "uniformity": 4, "linearity": 8, "degree": 3}
-DEFAULTS["fixed_points"] = 0
 
 
 def _limit(value: float, what: str) -> float:
@@ -41,30 +39,6 @@ def _replayed(found: dict[str, Any], library: dict[str, dict[str, float]]) -> di
     }
 
 
-def search_low_latency(
-    given: dict[str, Any],
-    budget: Budget,
-    gates: GateSet = "ulbc",
-    count: int = MAX_COUNT,
-    place: Place = HERE,
-) -> dict[str, Any]:
-    library = gate_set(gates)
-    wanted: dict[str, Any] = DEFAULTS | given
-    limits = {key: _limit(wanted.pop(key), key) for key in ("delay", "depth")}
-    criteria: dict[str, float] = {**limits, **whole(**wanted)}
-    count = integer(count, "the count", 1, MAX_COUNT)
-    query = {"library": cells(library), "count": count, **criteria}
-    job = sbox_job("low-latency", query, budget, place)
-    found, complete = first_results(job, count)
-    return {
-        "criteria": criteria,
-        "coordinates": job.plan.census() or 0,
-        "results": replayed(found, lambda r: _replayed(r, library), criteria, budget),
-        "complete": complete and not budget.interrupted,
-        "interrupted": budget.interrupted,
-    }
-
-
 def low_latency(
     *,
     delay: float = DELAY,
@@ -77,14 +51,31 @@ def low_latency(
     count: int = MAX_COUNT,
     time_limit: float = TIME_LIMIT,
     threads: int | None = None,
+    seed: int = 0,
     scheduler: Any = None,
     checkpoint: Path | None = None,
 ) -> dict[str, Any]:
-    """`results`: the fastest 4-bit permutations that meet the criteria, up to the order of their
-    wires, each with a circuit. `complete` says that there are no more.
+    """Searches for 4-bit permutations with a low path delay in the set `gates`, as the uLBC paper
+    does.
+
+    `degree` is the least allowed, and the other criteria the most. Returns up to `count` `results`,
+    fastest first and up to the order of their wires, each with its `table`, `delay` and circuit.
+    `complete` says that there are no more.
     """
-    given = {"delay": delay, "depth": depth, "uniformity": uniformity, "linearity": linearity}
-    given |= {"degree": degree, "fixed_points": fixed_points}
-    return search_low_latency(
-        given, Budget(time_limit, threads), gates, count, Place(scheduler, checkpoint)
+    budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
+    library = gate_set(gates)
+    criteria: dict[str, float] = {"delay": _limit(delay, "delay"), "depth": _limit(depth, "depth")}
+    criteria |= whole(
+        uniformity=uniformity, linearity=linearity, degree=degree, fixed_points=fixed_points
     )
+    count = integer(count, "the count", 1, MAX_COUNT)
+    query = {"library": cells(library), "count": count, **criteria}
+    job = sbox_job("low-latency", query, budget, place)
+    found, complete = first_results(job, count)
+    return {
+        "criteria": criteria,
+        "coordinates": job.plan.census() or 0,
+        "results": replayed(found, lambda r: _replayed(r, library), criteria, budget),
+        "complete": complete and not budget.interrupted,
+        "interrupted": budget.interrupted,
+    }

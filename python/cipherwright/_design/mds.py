@@ -15,7 +15,7 @@ from cipherwright._design.criteria import MAX_COUNT, Record, either
 from cipherwright._design.ranking import KINDS, Podium
 from cipherwright._errors import InputError
 from cipherwright._language.linear import Linear, Rows
-from cipherwright._runs.job import HERE, Job, Path, Place
+from cipherwright._runs.job import Job, Path, Place
 from cipherwright._work import Budget
 
 SIZE, BITS, WALKS, COUNT = 4, 4, 100, 10
@@ -74,7 +74,7 @@ def examine(linear: Linear, bits: int, budget: Budget) -> dict[str, Any]:
 
 
 def branch_numbers(
-    matrix: Linear | Rows, bits: int = 1, *, time_limit: float = TIME_LIMIT
+    matrix: Linear | Rows, /, *, bits: int = 1, time_limit: float = TIME_LIMIT
 ) -> dict[str, Any]:
     """The `differential` and `linear` branch numbers of a matrix of up to 128 bits, on words of
     `bits`, and whether it is `mds`, `almost_mds`, `invertible` or an `involution`.
@@ -107,7 +107,7 @@ def _walk(plan: Record, number: int, budget: Budget) -> Record | None:
         "matrix": found["matrix"],
         "xors": len(circuit.gates),
         "depth": max(depths),
-        **{f"{kind}_branch": facts[kind]["best"] for kind in KINDS},
+        **{f"{kind}_branch_number": facts[kind]["best"] for kind in KINDS},
         "involution": facts["involution"],
         "gates": circuit.gates,
         "outputs": circuit.outputs,
@@ -127,9 +127,7 @@ def field(bits: int | None, modulus: int | None) -> int:
     return modulus
 
 
-def search_mds(
-    budget: Budget,
-    place: Place = HERE,
+def mds(
     *,
     size: int = SIZE,
     bits: int | None = None,
@@ -138,7 +136,19 @@ def search_mds(
     depth: int | None = None,
     walks: int = WALKS,
     count: int = COUNT,
+    time_limit: float = math.inf,
+    threads: int | None = None,
+    seed: int = 0,
+    scheduler: Any = None,
+    checkpoint: Path | None = None,
 ) -> dict[str, Any]:
+    """Searches by random `walks` for `size` by `size` MDS matrices with few XORs.
+
+    The field is GF(2^`bits`), by default of 4 bits, or that of `modulus`. With `almost`, branch
+    numbers of `size` will do. `depth` limits the XORs on a path. Returns the `count` cheapest as
+    `results`, each with its `matrix`, `xors`, `depth` and circuit. Cheaper ones may exist.
+    """
+    budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
     podium, seen = Podium(count), set[str]()
     query = {
         "size": integer(size, "the size", 2, 6),
@@ -157,36 +167,3 @@ def search_mds(
             podium.offer([-result["xors"], -result["depth"]], result)
     del query["seed"]
     return {**query, "status": "bounded", "results": podium.results(), **job.ending()}
-
-
-def mds(
-    size: int = SIZE,
-    bits: int | None = None,
-    *,
-    modulus: int | None = None,
-    almost: bool = False,
-    depth: int | None = None,
-    walks: int = WALKS,
-    count: int = COUNT,
-    time_limit: float = math.inf,
-    threads: int | None = None,
-    seed: int = 0,
-    scheduler: Any = None,
-    checkpoint: Path | None = None,
-) -> dict[str, Any]:
-    """`results`: the MDS matrices over GF(2^bits) with the fewest `xors` that random `walks`
-    find, each with its `depth` and its circuit. Cheaper ones may exist.
-
-    With `almost`, branch numbers of `size` will do. `depth` limits the XORs on a path.
-    """
-    return search_mds(
-        Budget(time_limit, threads, seed),
-        Place(scheduler, checkpoint),
-        size=size,
-        bits=bits,
-        modulus=modulus,
-        almost=almost,
-        depth=depth,
-        walks=walks,
-        count=count,
-    )

@@ -44,6 +44,8 @@ def _program(found: dict[str, Any], result: Circuit) -> dict[str, Any]:
 def minimum(
     sbox: load.Spec, objective: str, gates: GateSet, registers: int | None, budget: Budget
 ) -> Circuit:
+    if registers is not None:
+        choice(objective, "with registers, what to minimize", "instructions")
     function, library = load.sbox(sbox), gate_set(gates)
     query = {
         "objective": choice(objective, "what to minimize", *OBJECTIVES),
@@ -74,28 +76,9 @@ def proved(
     return found.best if found.status == "optimal" else None
 
 
-def circuit(
-    sbox: load.Spec,
-    minimize: str = "gates",
-    *,
-    gates: GateSet = "basic",
-    registers: int | None = None,
-    time_limit: float = TIME_LIMIT,
-    threads: int | None = None,
-    seed: int = 0,
-) -> Circuit:
-    """A checked circuit for an S-box of up to 8 bits: proved least, or the best found in time.
-
-    `minimize` is "gates", "and" (nonlinear gates), "depth", "area", "delay" or "instructions"
-    (two-operand, in `registers` registers). `gates` is as for `gate_set`.
-    """
-    if registers is not None:
-        choice(minimize, "with registers, what to minimize", "instructions")
-    return minimum(sbox, minimize, gates, registers, Budget(time_limit, threads, seed))
-
-
 def xor_program(
     matrix: Linear | Rows,
+    /,
     *,
     time_limit: float = TIME_LIMIT,
     threads: int | None = None,

@@ -12,7 +12,7 @@ from cipherwright._cipher import Cipher
 from cipherwright._design.criteria import MAX_COUNT, Record
 from cipherwright._design.ranking import KINDS, Podium, sbox_table, trails_unless_below
 from cipherwright._language.designs import spn
-from cipherwright._runs.job import HERE, Job, Path, Place
+from cipherwright._runs.job import Job, Path, Place
 from cipherwright._runs.task import TaskBudget
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
@@ -35,17 +35,29 @@ def _weights(plan: Record, entry: tuple[list[list[int]], float], budget: TaskBud
     return found and {kind: [round(row["best"], 6) for row in found[kind]] for kind in KINDS}
 
 
-def search_rotations(
-    sbox: load.Spec,
-    budget: Budget,
-    place: Place = HERE,
+def rotations(
     *,
+    sbox: load.Spec = "pipo",
     columns: int = COLUMNS,
     rounds: int = ROUNDS,
     diffusion: int | None = None,
     sample: int = MAX_COUNT,
     count: int = COUNT,
+    time_limit: float = math.inf,
+    threads: int | None = None,
+    seed: int = 0,
+    scheduler: Any = None,
+    checkpoint: Path | None = None,
 ) -> dict[str, Any]:
+    """Ranks the rotations of rows of `columns` bits after a bit-sliced `sbox`, by their best
+    trails.
+
+    Only choices that reach full diffusion within `diffusion` rounds, by default the fewest
+    possible, are ranked, and at most `sample` classes of those. Returns the `count` best as
+    `results`, each with its `offsets` and the proved weights of its best `differential` and
+    `linear` trails over 1 to `rounds` rounds.
+    """
+    budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
     podium, table = Podium(count), sbox_table(sbox)
     query = {
         "sbox": table,
@@ -83,35 +95,3 @@ def search_rotations(
         "results": podium.results(),
         **job.ending(),
     }
-
-
-def rotations(
-    sbox: load.Spec = "pipo",
-    *,
-    columns: int = COLUMNS,
-    rounds: int = ROUNDS,
-    diffusion: int | None = None,
-    sample: int = MAX_COUNT,
-    count: int = COUNT,
-    time_limit: float = math.inf,
-    threads: int | None = None,
-    seed: int = 0,
-    scheduler: Any = None,
-    checkpoint: Path | None = None,
-) -> dict[str, Any]:
-    """`results`: the `count` best `offsets` for rows of `columns` bits, with the proved weights of
-    their best `differential` and `linear` trails over 1 to `rounds` rounds.
-
-    Only choices that reach full diffusion within `diffusion` rounds, by default the fewest
-    possible, are ranked, and at most `sample` classes of those.
-    """
-    return search_rotations(
-        sbox,
-        Budget(time_limit, threads, seed),
-        Place(scheduler, checkpoint),
-        columns=columns,
-        rounds=rounds,
-        diffusion=diffusion,
-        sample=sample,
-        count=count,
-    )

@@ -9,7 +9,7 @@ from cipherwright._checks import integer
 from cipherwright._design.circuit import confirm
 from cipherwright._design.criteria import MAX_COUNT, either, figures, replayed, whole
 from cipherwright._design.tasks import first_results, sbox_job
-from cipherwright._runs.job import HERE, Path, Place
+from cipherwright._runs.job import Path, Place
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget
@@ -43,16 +43,35 @@ def _replayed(found: dict[str, Any], rounds: int) -> dict[str, Any]:
     }
 
 
-def search_shift_invariant(
-    bits: int, count: int, given: dict[str, int | None], budget: Budget, place: Place = HERE
+def shift_invariant(
+    *,
+    bits: int,
+    rounds: int | None = None,
+    uniformity: int | None = None,
+    linearity: int | None = None,
+    degree: int | None = None,
+    count: int = COUNT,
+    time_limit: float = TIME_LIMIT,
+    threads: int | None = None,
+    seed: int = 0,
+    scheduler: Any = None,
+    checkpoint: Path | None = None,
 ) -> dict[str, Any]:
+    """Counts the quadratic shift-invariant permutations of 3 to 8 `bits`, and builds S-boxes of
+    `rounds` layers from those with a uniform sharing.
+
+    `uniformity` and `linearity` are the most allowed, and `degree` the least. Returns the census as
+    `counts`, and up to `count` `results`, each with its `table` and `stages`. `complete` says that
+    there are no more.
+    """
+    budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
     bits = integer(bits, "bits", 3, 8)
     usual = DEFAULTS[bits]
-    rounds = integer(either(given.get("rounds"), usual[0]), "rounds", 1, 8)
+    rounds = integer(either(rounds, usual[0]), "rounds", 1, 8)
     criteria = whole(
-        uniformity=either(given.get("uniformity"), usual[1]),
-        linearity=either(given.get("linearity"), usual[2]),
-        degree=either(given.get("degree"), 0),
+        uniformity=either(uniformity, usual[1]),
+        linearity=either(linearity, usual[2]),
+        degree=either(degree, 0),
     )
     count = integer(count, "the count", 0, MAX_COUNT)
     query = {"bits": bits, "rounds": rounds, "count": count, **criteria}
@@ -67,24 +86,3 @@ def search_shift_invariant(
         "complete": complete and not budget.interrupted,
         "interrupted": budget.interrupted,
     }
-
-
-def shift_invariant(
-    bits: int,
-    *,
-    rounds: int | None = None,
-    uniformity: int | None = None,
-    linearity: int | None = None,
-    degree: int | None = None,
-    count: int = COUNT,
-    time_limit: float = TIME_LIMIT,
-    threads: int | None = None,
-    scheduler: Any = None,
-    checkpoint: Path | None = None,
-) -> dict[str, Any]:
-    """`counts`: the census for 3 to 8 bits. `results`: up to `count` S-boxes of `rounds` quadratic
-    layers that meet the criteria, each with its `stages`. `complete` says that there are no more.
-    """
-    given = {"rounds": rounds, "uniformity": uniformity, "linearity": linearity, "degree": degree}
-    budget, place = Budget(time_limit, threads), Place(scheduler, checkpoint)
-    return search_shift_invariant(bits, count, given, budget, place)

@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from cipherwright import _native
 from cipherwright._runs.job import Job, Place
 from cipherwright._work import Budget
+
+
+def within(budget: Budget, search: Callable[..., dict[str, Any]], **options: Any) -> dict[str, Any]:
+    """Runs one of the public searches as a part of longer work."""
+    limits = {"time_limit": max(budget.left(), 1e-9), "threads": budget.threads}
+    found = search(**options, **limits, seed=budget.seed)
+    budget.interrupted |= found["interrupted"]
+    return found
 
 
 def _prepare(query: dict[str, Any], budget: Budget) -> _native.SBoxSearch:

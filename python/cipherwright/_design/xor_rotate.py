@@ -17,7 +17,7 @@ from cipherwright._language.bits import Bits
 from cipherwright._language.designs import permutation
 from cipherwright._language.layout import Layout
 from cipherwright._language.steps import round_function
-from cipherwright._runs.job import HERE, Job, Path, Place
+from cipherwright._runs.job import Job, Path, Place
 from cipherwright._runs.task import TaskBudget
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
@@ -76,17 +76,29 @@ def _program(found: Record, bits: int) -> list[str]:
     return lines
 
 
-def search_xor_rotate(
-    sbox: load.Spec | None,
-    budget: Budget,
-    place: Place = HERE,
+def xor_rotate(
     *,
+    sbox: load.Spec | None = None,
     bits: int = BITS,
     terms: int = TERMS,
     rounds: int = ROUNDS,
     instructions: int | None = None,
     count: int = COUNT,
+    time_limit: float = math.inf,
+    threads: int | None = None,
+    seed: int = 0,
+    scheduler: Any = None,
+    checkpoint: Path | None = None,
 ) -> dict[str, Any]:
+    """Ranks the sums of `terms` rotations of a row of `bits`, by the most active S-boxes over
+    `rounds` layers, then by the fewest AVR instructions for two rows, of which `instructions` is
+    the most.
+
+    With an `sbox` the counts are exact. Without, they hold for any S-box of 4 bits, but rows of
+    more than 8 bits take RoadRunneR's. Returns the `count` best as `results`, each with its
+    `rotations`, `active`, `instructions` and `program`.
+    """
+    budget, place = Budget(time_limit, threads, seed), Place(scheduler, checkpoint)
     podium, bits, terms = Podium(count), integer(bits, "bits", 8, 32), integer(terms, "terms", 3, 7)
     most = None if instructions is None else integer(instructions, "instructions", 1, 10_000)
     query = {"sbox": sbox_table("roadrunner" if sbox is None else sbox), "bits": bits}
@@ -110,34 +122,3 @@ def search_xor_rotate(
         "results": podium.results(),
         **job.ending(),
     }
-
-
-def xor_rotate(
-    sbox: load.Spec | None = None,
-    *,
-    bits: int = BITS,
-    terms: int = TERMS,
-    rounds: int = ROUNDS,
-    instructions: int | None = None,
-    count: int = COUNT,
-    time_limit: float = math.inf,
-    threads: int | None = None,
-    scheduler: Any = None,
-    checkpoint: Path | None = None,
-) -> dict[str, Any]:
-    """`results`: the sums of `terms` `rotations` of a row of `bits` with the most `active` S-boxes
-    over `rounds` layers, then the fewest AVR `instructions` for two rows.
-
-    With an S-box the counts are exact. Without, they hold for any S-box of 4 bits, but rows of more
-    than 8 bits take RoadRunneR's.
-    """
-    return search_xor_rotate(
-        sbox,
-        Budget(time_limit, threads),
-        Place(scheduler, checkpoint),
-        bits=bits,
-        terms=terms,
-        rounds=rounds,
-        instructions=instructions,
-        count=count,
-    )

@@ -51,7 +51,7 @@ def judge(design: Cipher, goal: Record, front: Sequence[Record], budget: TaskBud
         return {"outcome": "no_diffusion"}
     measured, names = _measurer(design, goal, budget), goal["minimize"]
     best = [costs(row, names) for row in front]
-    weight, status = goal["weight"] or design.block_bits, "optimal"
+    weight, status = goal["min_weight"] or design.block_bits, "optimal"
     for rounds in range(first, design.rounds + 1):
         # Two counts, since the code for an even number of rounds is often smaller than for an odd.
         ahead = range(rounds, min(rounds + 2, design.rounds + 1))
@@ -69,7 +69,7 @@ def judge(design: Cipher, goal: Record, front: Sequence[Record], budget: TaskBud
         if found is not None and len(found) == len(KINDS):
             row = measured(rounds)
             costs(row, names)
-            facts = {"weight": weight, "rounds_status": status, "diffusion_rounds": first}
+            facts = {"min_weight": weight, "rounds_status": status, "diffusion_rounds": first}
             return {"outcome": "measured", **facts, **row}
         if found is not None:
             status = "bounded"

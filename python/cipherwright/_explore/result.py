@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from cipherwright._explore.space import Space
 from cipherwright._files import write_new
 from cipherwright._report import text
 from cipherwright._report.picture import Picture, new_figure
+from cipherwright._result import Result
 from cipherwright._runs.job import Path
 
 if TYPE_CHECKING:
@@ -37,20 +37,13 @@ def _summary(parameters: dict[str, Any]) -> str:
     return " ".join(f"{key}={v if len(v) <= _SHOWN else '...'}" for key, v in spelt.items())
 
 
-class Exploration:
-    """What `explore` found. Print it, or index it by the keys of `to_dict()`."""
+class Exploration(Result):
+    """What `explore` returns: a mapping with the keys of `explore --json`. It prints as a table."""
 
     __module__ = "cipherwright"
 
     def __init__(self, space: Space, data: dict[str, Any]) -> None:
         self._space, self._data = space, data
-
-    def __getitem__(self, key: str) -> Any:
-        return copy.deepcopy(self._data[key])
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `explore --json` prints."""
-        return copy.deepcopy(self._data)
 
     def _parts(self) -> Iterator[RenderableType]:
         data = self._data
@@ -71,7 +64,7 @@ class Exploration:
         rows = [[r["candidate"], *figures(r), _summary(r["parameters"])] for r in data["results"]]
         rows += [
             [r["name"], *figures(r), "for comparison" if "rounds" in r else OUTCOMES[r["outcome"]]]
-            for r in data["beside"]
+            for r in data["against"]
         ]
         header = ["candidate", "rounds", *names, "parameters"]
         yield text.table(header, rows, numeric=range(len(header) - 1))
@@ -80,12 +73,12 @@ class Exploration:
         yield text.line(f"Of {text.counted(data['candidates'], 'candidate')}: {summary}.")
         for failure in data["errors"][:1]:
             yield text.line(f"Candidate {failure['candidate']} failed: {failure['error']}")
-        weight = text.number(data["weight"]) if data["weight"] else "the block size"
+        weight = text.number(data["min_weight"]) if data["min_weight"] else "the block size"
         yield text.line(
             f"With these rounds no trail has a weight below {weight} (proved; {data['model']})."
         )
         for row in data["results"][:1]:
-            rough = "" if data["tune"] or data["target"] == "verilog" else ", on untuned code"
+            rough = "" if data["tuned"] or data["target"] == "verilog" else ", on untuned code"
             yield text.line(f"Costs are {row['status']}{rough}. The rounds include no margin.")
         if not data["complete"]:
             yield text.line(
@@ -100,7 +93,7 @@ class Exploration:
         data, figure = self._data, new_figure(6, 4)
         x, y, *_ = dict.fromkeys([*data["minimize"], "rounds", "cycles"])
         axes = figure.subplots()
-        front, others = data["results"], [row for row in data["beside"] if "rounds" in row]
+        front, others = data["results"], [row for row in data["against"] if "rounds" in row]
         for rows, key, label, marker in (
             (front, "candidate", "front", "o"),
             (others, "name", "for comparison", "s"),
@@ -116,7 +109,7 @@ class Exploration:
         axes.set(xlabel=x.replace("_", " "), ylabel=y.replace("_", " "), title=data["target"])
         return Picture(figure)
 
-    def save(self, path: Path, candidate: int | None = None, *, overwrite: bool = False) -> None:
+    def save(self, path: Path, *, candidate: int | None = None, overwrite: bool = False) -> None:
         """Writes a description file for this candidate of the front, by default the first."""
         rows = {row["candidate"]: row for row in self._data["results"]}
         if not rows:

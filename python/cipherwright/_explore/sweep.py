@@ -11,7 +11,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cipherwright._checks import choice, listed, weight_limit
+from cipherwright._checks import choice, listed, several, weight_limit
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._explore.judge import Record, UnknownFigure, costs, is_matched, judge
@@ -73,9 +73,9 @@ def explore(
     /,
     target: str,
     *,
-    weight: float | None = None,
-    minimize: Iterable[str] | None = None,
-    beside: Iterable[Spec] = (),
+    min_weight: float | None = None,
+    minimize: str | Iterable[str] | None = None,
+    against: Spec | Iterable[Spec] = (),
     shares: int = 1,
     threshold: bool = False,
     optimize: str = "balanced",
@@ -91,8 +91,9 @@ def explore(
     """The Pareto front of the designs that `file` defines with `design()` and `candidates()`.
 
     Each gets the fewest rounds with full diffusion and no differential or linear trail below
-    `weight`, by default its block size, and is then measured on `target`. `minimize` names the
-    figures of the front. The ciphers `beside` are judged alike, for comparison.
+    `min_weight`, by default its block size, with `proof_limit` seconds for each proof. It is then
+    measured on `target`, with the options of `cost`. `minimize` names the figures of the front. The
+    ciphers in `against` are judged alike, for comparison.
     """
     budget = Budget(time_limit, threads)
     if not isinstance(file, str | os.PathLike) or "\0" in os.fsdecode(file):
@@ -106,11 +107,11 @@ def explore(
             ("gate_equivalents", "cycles") if target == "verilog" else ("cycles", "flash_bytes")
         )
     names = minimize.split(",") if isinstance(minimize, str) else listed(minimize, "minimize")
-    if not names or (weight is not None and not weight_limit(weight, "the weight")):
+    if not names or (min_weight is not None and not weight_limit(min_weight, "the weight")):
         raise InputError("give a weight above 0, and at least one figure to minimize")
     path = os.fsdecode(file)
     goal: Record = {
-        "weight": weight and float(weight),
+        "min_weight": min_weight and float(min_weight),
         "minimize": list(dict.fromkeys(str(name).strip() for name in names)),
         "implementation": implementation,
         "tune": bool(tune),
@@ -118,8 +119,7 @@ def explore(
         "file": read_text(path),
         "_path": os.path.abspath(path),
     }
-    specs = [beside] if isinstance(beside, str | os.PathLike) else listed(beside, "beside")
-    others = [cipher(spec) for spec in specs]
+    others = [cipher(spec) for spec in several(against, "against")]
     space, _ = plan = _prepare(goal, budget)
     # On this thread, a search in there would take Ctrl-C as its own and give a shorter list.
     candidates = abandonable(space.candidates)
@@ -151,12 +151,13 @@ def explore(
     data = {
         "file": path,
         **implementation,
-        **{key: goal[key] for key in ("weight", "minimize", "tune")},
+        **{key: goal[key] for key in ("min_weight", "minimize")},
+        "tuned": goal["tune"],
         "model": "single key, independent round keys",
         "candidates": len(candidates),
         "counts": counts,
         "results": sorted(front, key=lambda row: costs(row, goal["minimize"])),
-        "beside": compared,
+        "against": compared,
         "errors": errors[:10],
         **job.ending(),
     }

@@ -30,6 +30,7 @@ def generate(request: Request) -> Generated:
     )
     bench = (icepole.testbench if request.aead else testbench)(request, hardware)
     facts = {
+        **request.facts(),
         "form": hardware.form,
         "modules": [core.facts() for core in hardware.cores.values()],
         "notes": notes,

@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from typing import Any
 
 from cipherwright._errors import InputError
 from cipherwright._files import check_new, write_new
 from cipherwright._implement.request import Design, request
+from cipherwright._result import Result
 
 
-class Generated:
-    """Source files, from `generate`. `files` maps each name to its text."""
+class Generated(Result):
+    """What `generate` returns: a mapping with the keys of `generate --json`. The attribute `files`
+    maps each file's name to its text.
+    """
 
     __module__ = "cipherwright"
 
     def __init__(self, files: dict[str, str], facts: dict[str, Any]) -> None:
         # `facts` is JSON data. Its `self_test` is the command that builds and runs the self-test.
-        self.files, self._facts = files, facts
+        self.files, self._data = files, {"files": list(files), **facts}
 
     def __repr__(self) -> str:
         return f"<Generated {', '.join(self.files)}>"
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `generate --json` prints."""
-        return {"files": list(self.files), **copy.deepcopy(self._facts)}
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes the files into `folder`, which is made if need be. If one exists, writes none."""
@@ -55,7 +53,14 @@ def generate(
     word_bits: int | None = None,
     chip: str | None = None,
 ) -> Generated:
-    """The source of a cipher or an S-box for a target, with a self-test."""
+    """The source of a cipher or an S-box, with a self-test. A name that is both means the cipher,
+    and `sbox:NAME` the S-box.
+
+    `target` is "c", "avr", "cortex-m0", "cortex-m3" or "verilog"; `optimize` is "balanced", "speed"
+    or "size"; `direction` is "both", "encrypt" or "decrypt". `shares` above 1 masks the code, and
+    `threshold` makes a three-share threshold implementation instead. `form` chooses among the
+    target's architectures. `word_bits` is for C, and `chip`, "atmega128" or "attiny45", for AVR.
+    """
     asked = request(
         design,
         target,

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 from cipherwright import _catalog
 from cipherwright._checks import choice, integer, suggestion
@@ -59,6 +60,16 @@ class Request:
         stem = "_".join(re.findall(r"[a-z0-9]+", plain.lower()))[:64].rstrip("_")
         kind = "sbox" if isinstance(self.design, SBox) else "cipher"
         return stem if stem[:1].isalpha() else f"{kind}_{stem}".rstrip("_")
+
+    def facts(self) -> dict[str, Any]:
+        """What every result says about the implementation that it is of."""
+        return {
+            "design": self.title,
+            "target": self.target,
+            "optimize": self.optimize,
+            "shares": 3 if self.threshold else self.shares,
+            "threshold": self.threshold,
+        }
 
     def back_end(self) -> ModuleType:
         """The package with this target's `generate`, `measure`, `verify` and `leakage`."""

@@ -63,8 +63,9 @@ def block_cipher(
 ) -> Decorator:
     """Makes a `Cipher` of `function(x, key, rounds)`, or of `function(x, key, tweak, rounds)`.
 
-    Widths are in bits. With `min_key`, the key is a tweakey: callers may give its first `min_key`
-    or more bits as the key and the rest as the tweak. `grid` is for pictures of the state.
+    Widths are in bits. `byte_order`, "big" or "little", says how bytes become bits. With `min_key`,
+    the key is a tweakey: callers may give its first `min_key` or more bits as the key and the rest
+    as the tweak. `name` replaces the function's, and `grid` is for pictures of the state.
     """
     widths = (
         integer(block, "block", 1, MAX_BITS),
@@ -85,7 +86,7 @@ def permutation(
     name: str | None = None,
     grid: Grid | None = None,
 ) -> Decorator:
-    """Makes a keyless `Cipher` of `function(state, rounds)`."""
+    """Makes a keyless `Cipher` of `function(state, rounds)`, with the options of `block_cipher`."""
     return _decorator(
         (integer(width, "width", 1, MAX_BITS), 0, 0), rounds, byte_order, name, 0, grid
     )
@@ -93,6 +94,7 @@ def permutation(
 
 def spn(
     sbox: SBox | str | Iterable[int],
+    /,
     *,
     rounds: int,
     scatter: Iterable[int] | None = None,

@@ -42,7 +42,9 @@ def _on_words(matrix: Rows, width: int, first: First) -> _native.Matrix:
 
 
 class Linear(Lanewise):
-    """Output bit `i` is the XOR of the input bits `j` with `matrix[i][j] = 1`."""
+    """A linear map from `input_bits` to `output_bits` bits, to call on `Bits`. Output bit `i` is
+    the XOR of the input bits `j` with `matrix[i][j] = 1`.
+    """
 
     __module__ = "cipherwright"
 

@@ -78,11 +78,11 @@ def _marked(function: Callable[P, R], is_round: bool) -> Callable[P, R]:
     return call
 
 
-def step(function: Callable[P, R]) -> Callable[P, R]:
+def step(function: Callable[P, R], /) -> Callable[P, R]:
     """Marks a named step. Its results show in traces; what it computes is unchanged."""
     return _marked(function, is_round=False)
 
 
-def round_function(function: Callable[P, R]) -> Callable[P, R]:
+def round_function(function: Callable[P, R], /) -> Callable[P, R]:
     """Marks a round. Each call that the block reaches counts as one."""
     return _marked(function, is_round=True)

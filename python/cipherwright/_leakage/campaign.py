@@ -84,12 +84,11 @@ def leakage(
     model: str = MODELS[0],
     noise: float = 0,
     zero_masks: bool = False,
-    orders: int = 3,
+    order: int = 3,
     save: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     optimize: str = "balanced",
     form: str | None = None,
-    word_bits: int | None = None,
     chip: str | None = None,
     mapped: bool = False,
     liberty: str | os.PathLike[str] | None = None,
@@ -99,10 +98,13 @@ def leakage(
     scheduler: Any = None,
     checkpoint: Path | None = None,
 ) -> Leakage:
-    """Simulates the generated code on fixed and on random inputs, and tests orders 1 to `orders`.
+    """Simulates the code for `target` on fixed and on random inputs, and runs t-tests of orders 1
+    to `order` on the `traces`.
 
-    `noise` is a standard deviation. `zero_masks` is a control that must leak. `save` names a
-    `.npy` or `.trs` file for the traces.
+    `model` is the Hamming "distance" or "weight", and `noise` a standard deviation. `zero_masks` is
+    a control that must leak. `save` names a `.npy` or `.trs` file for the traces. Verilog is
+    simulated as written or, with `mapped` or a `liberty` file, after synthesis. The other options
+    are those of `generate`.
     """
     if not isinstance(noise, numbers.Real) or not 0 <= float(noise) <= 1e6:
         raise InputError(f"the noise must be a number from 0 to 1000000, not {noise!r:.40}")
@@ -111,7 +113,7 @@ def leakage(
         choice(model, "the model", *MODELS),
         float(noise),
         bool(zero_masks),
-        integer(orders, "orders", 1, 3),
+        integer(order, "the order", 1, 3),
         Budget(time_limit, threads, seed),
         None if save is None else TraceFiles(save, traces, overwrite),
     )
@@ -122,7 +124,6 @@ def leakage(
         shares=shares,
         threshold=threshold,
         form=form,
-        word_bits=word_bits,
         chip=chip,
         mapped=mapped,
         liberty=liberty,
@@ -134,9 +135,7 @@ def leakage(
         campaign = replace(campaign, place=place, design=portable(design, asked))
     simulation: Simulation = asked.back_end().leakage(asked, campaign)
     facts = {
-        "design": asked.title,
-        "target": target,
-        "shares": 3 if asked.threshold else asked.shares,
+        **asked.facts(),
         "model": model,
         "observes": simulation.observes,
         "noise": campaign.noise,

@@ -91,18 +91,18 @@ def ttest(
     *,
     labels: Any = None,
     label_byte: int | None = None,
-    orders: int = 3,
+    order: int = 3,
     time_limit: float = math.inf,
     threads: int | None = None,
 ) -> Leakage:
-    """The t-tests of orders 1 to `orders` on arrays, or on `.npy` or `.trs` files of any size.
+    """The t-tests of orders 1 to `order` on arrays, or on `.npy` or `.trs` files of any size.
 
     Give the fixed and the random traces, or all traces with `labels` (0 for fixed, 1 for random).
     In a `.trs` file the label may be the byte `label_byte` of each trace's data.
     """
     from cipherwright._leakage.traces import Traces
 
-    budget, orders = Budget(time_limit, threads), integer(orders, "orders", 1, 3)
+    budget, orders = Budget(time_limit, threads), integer(order, "the order", 1, 3)
     if sum(given is not None for given in (random, labels, label_byte)) > 1:
         raise InputError("give only one of a second set of traces, the labels and the label's byte")
     sets = [Traces(source) for source in ([traces] if random is None else [traces, random])]

@@ -62,7 +62,7 @@ def _restored(source: Record, path: str) -> Cipher | SBox:
     if "text" in source:
         return described(path, source["text"], source["name"])
     if "table" in source:
-        return SBox(source["table"], source["output_bits"])
+        return SBox(source["table"], output_bits=source["output_bits"])
     return cipher(source["cipher"]) if "cipher" in source else sbox(source["sbox"])
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from cipherwright import _native
 from cipherwright._report import text
 from cipherwright._report.picture import Picture, new_figure
+from cipherwright._result import Result
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -17,9 +17,12 @@ if TYPE_CHECKING:
 _DRAWN = 4000
 
 
-class Leakage:
-    """A fixed-against-random t-test. `t[order]` has a value for each point, and `max_t[order]` is
-    the greatest magnitude. `leaks` says whether an order that should be safe crossed `threshold`.
+class Leakage(Result):
+    """What `leakage` and `ttest` return: a mapping with the keys of their `--json`, which prints as
+    a table.
+
+    `t[order]` is an array with a value for each point, and `max_t[order]` its greatest magnitude.
+    `leaks` says whether an order that should be safe crossed `t_threshold`.
     """
 
     __module__ = "cipherwright"
@@ -33,36 +36,33 @@ class Leakage:
     ) -> None:
         import numpy as np
 
-        self._facts = facts
-        self.traces: tuple[int, int] = tuple(outcome["traces"])
+        self._traces: tuple[int, int] = tuple(outcome["traces"])
         self.t = {order: np.array(t) for order, t in enumerate(outcome["t"], 1)}
-        self.threshold = _native.t_threshold(len(self.t[1]), min(self.traces))
+        self.t_threshold = _native.t_threshold(len(self.t[1]), min(self._traces))
         self.max_t = {order: float(abs(t).max()) for order, t in self.t.items()}
         self._protected = min(protected, len(self.t))
-        self.leaks = any(self.max_t[k + 1] > self.threshold for k in range(self._protected))
+        self.leaks = any(self.max_t[k + 1] > self.t_threshold for k in range(self._protected))
         self._worst: dict[str, dict[str, Any]] = {}
         for order, t in self.t.items():
             point = int(abs(t).argmax())
             self._worst[str(order)] = {
                 "point": point,
                 "t": float(t[point]),
-                "blame": blame(point) if blame and self.max_t[order] > self.threshold else None,
-                "leaking_points": int((abs(t) > self.threshold).sum()),
+                "blame": blame(point) if blame and self.max_t[order] > self.t_threshold else None,
+                "leaking_points": int((abs(t) > self.t_threshold).sum()),
             }
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `leakage --json` and `ttest --json` print."""
-        found = {
+        self._data = {
+            **facts,
+            "status": "measured",
             "leaks": self.leaks,
             "max_t": {str(order): t for order, t in self.max_t.items()},
-            "threshold": self.threshold,
+            "t_threshold": self.t_threshold,
             "protected_order": self._protected,
             "worst": self._worst,
-            "traces": sum(self.traces),
-            "fixed_traces": self.traces[0],
+            "traces": sum(self._traces),
+            "fixed_traces": self._traces[0],
             "points": len(self.t[1]),
         }
-        return copy.deepcopy({**self._facts, **found})
 
     def plot(self) -> Picture:
         """t over time for each order, between the thresholds."""
@@ -76,16 +76,18 @@ class Leakage:
             marker = "." if len(t) < 100 else ""
             axes.plot(starts.repeat(2), np.c_[low, high].ravel(), linewidth=0.6, marker=marker)
             for sign in (-1, 1):
-                axes.axhline(sign * self.threshold, color="tab:red", linewidth=0.8, linestyle="--")
+                axes.axhline(
+                    sign * self.t_threshold, color="tab:red", linewidth=0.8, linestyle="--"
+                )
             axes.set_ylabel(f"t, order {order}")
-        kind = "simulated traces" if "model" in self._facts else "traces"
-        title = f"{text.printable(self._facts['design'])}: {sum(self.traces):,} {kind}"
-        rows[0].set_title(f"{title}, threshold {self.threshold:.2f}", parse_math=False)
-        rows[-1].set_xlabel(self._facts["unit"])
+        kind = "simulated traces" if "model" in self._data else "traces"
+        title = f"{text.printable(self._data['design'])}: {sum(self._traces):,} {kind}"
+        rows[0].set_title(f"{title}, threshold {self.t_threshold:.2f}", parse_math=False)
+        rows[-1].set_xlabel(self._data["unit"])
         return Picture(figure)
 
     def _parts(self) -> Iterator[RenderableType]:
-        facts, (fixed, random) = self._facts, self.traces
+        facts, (fixed, random) = self._data, self._traces
         length = text.counted(len(self.t[1]), facts["unit"])
         yield text.line(
             f"{facts['design']}: {fixed:,} fixed and {random:,} random traces of {length}"
@@ -110,7 +112,7 @@ class Leakage:
         yield text.table(header, (row(order)[: len(header)] for order in self.t), [0, 1, 2])
         verdict = "Leak found" if self.leaks else "No leak seen"
         span = f"up to order {self._protected}"
-        yield text.line(f"{verdict} {span}; the threshold is {self.threshold:.2f}.", "bold")
+        yield text.line(f"{verdict} {span}; the threshold is {self.t_threshold:.2f}.", "bold")
         yield text.line(facts["caveat"])
 
     def __repr__(self) -> str:

@@ -11,7 +11,6 @@ from cipherwright._design.circuit import Circuit, confirm
 from cipherwright._errors import InputError
 from cipherwright._leakage.gadget import Gadget
 from cipherwright._leakage.subject import SHARING, Subject
-from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget, abandonable
 
@@ -33,7 +32,7 @@ def stages(sbox: SBox, direct: bool = False) -> list[Stage]:
     def stage(table: list[int], bits: int, correction: list[int], uniform: bool) -> Stage:
         if direct and any(correction):
             correction, uniform = [0] * len(correction), False
-        function = SBox(table, bits)
+        function = SBox(table, output_bits=bits)
         netlist = _native.sharing_component(function._native, correction)
         return Stage(function, correction, uniform, Circuit._of(netlist))
 
@@ -77,13 +76,9 @@ def subjects(sbox: SBox) -> list[Subject]:
     return [*alone, Subject(title, whole._data, whole._names, ("probing",), True, 1, sbox)]
 
 
-def sharing(sbox: load.Spec, *, direct: bool = False) -> dict[str, Any]:
-    """The S-box's quadratic `stages`, each with its sharing in three shares and its exact checks.
-
-    A permutation of 4 bits is decomposed if need be; where that is impossible, `stages` is empty
-    and `reason` says why. `direct` leaves out the correction terms that make a sharing uniform.
-    """
-    function, budget = load.sbox(sbox), Budget(math.inf)
+def sharing(function: SBox, direct: bool) -> dict[str, Any]:
+    """The document of `SBox.sharing`."""
+    budget = Budget(math.inf)
     result: dict[str, Any] = {"name": function.name, "stages": [], "holds": False}
     try:
         chain = stages(function, direct)

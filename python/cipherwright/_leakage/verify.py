@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -19,6 +18,7 @@ from cipherwright._leakage.gadget import Gadget
 from cipherwright._leakage.library import GADGETS
 from cipherwright._leakage.subject import PROBING, PROPERTIES, SHARING, Subject
 from cipherwright._report import text
+from cipherwright._result import Result
 from cipherwright._sbox import catalog, load
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget
@@ -43,19 +43,18 @@ def _evidence(check: dict[str, Any]) -> str:
     return f"probing {' and '.join(f'[{probe}]' for probe in example['probes'])} {verb} {reveals}"
 
 
-class Verification:
-    """The result of `verify`. `status` is "proved", "refuted" or "bounded", as is each check's."""
+class Verification(Result):
+    """What `verify` returns: a mapping with the keys of `verify --json`, which prints as a table.
+    `status` is "proved", "refuted" or "bounded", as is that of each of the `checks`.
+    """
 
     __module__ = "cipherwright"
 
     def __init__(self, facts: dict[str, Any], checks: list[dict[str, Any]]) -> None:
-        self._facts, self.checks = facts, checks
+        self.checks = checks
         statuses = {check["status"] for check in checks if check["required"]}
         self.status = next((s for s in ("refuted", "bounded") if s in statuses), "proved")
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `verify --json` prints."""
-        return copy.deepcopy({**self._facts, "status": self.status, "checks": self.checks})
+        self._data = {**facts, "status": self.status, "checks": checks}
 
     def _parts(self) -> Iterator[RenderableType]:
         def row(check: dict[str, Any]) -> list[object]:
@@ -72,7 +71,7 @@ class Verification:
             "refuted": "a required property fails",
             "bounded": "no required property was seen to fail, but not all are proved",
         }
-        yield text.line(f"{self._facts['design']}: {self.status}, {meaning[self.status]}.", "bold")
+        yield text.line(f"{self._data['design']}: {self.status}, {meaning[self.status]}.", "bold")
 
     def __repr__(self) -> str:
         return text.plain(self._parts())
@@ -85,7 +84,7 @@ def _own(design: Gadget | Design, shares: int, threshold: bool, sbox: load.Spec 
         n = integer(2 if shares == 1 else shares, "shares", 2, MAX_SHARES)
         gadget = named.build(design.lower(), n)
         claims: tuple[str, ...] = ("correctness", named.claim)
-        glitches, table = named.glitches, table or SBox(named.table, 1)
+        glitches, table = named.glitches, table or SBox(named.table, output_bits=1)
     else:
         if isinstance(design, str | os.PathLike) and os.path.exists(design):
             design = Gadget(read_text(os.fspath(design)), name=os.fspath(design))
@@ -171,7 +170,8 @@ def verify(
 
     A gadget is a `Gadget`, its file, or a name such as "isw"; `sbox` is what it should compute.
     With `threshold` and no target, an S-box stands for its sharing. `properties`, `glitches` and
-    `order` replace the design's own claims.
+    `order` replace the design's own claims. `mapped` and `liberty` check Verilog after synthesis.
+    The other options are those of `generate`.
     """
     budget = Budget(time_limit, threads)
     wanted = None

@@ -25,20 +25,24 @@ def optional_data(associated_data: Buffer) -> bytes | NDArray[np.uint8]:
 
 
 class Message:
-    """One message, in pieces of any size. Its output is all that `update` and `finalize` return."""
+    """From `Ctr`, `Cbc` or `Cmac`: one message, in pieces of any size. Its output is all that
+    `update` and `finalize` return.
+    """
+
+    __module__ = "cipherwright"
 
     def __init__(self, native: _native.Message, step: int | None) -> None:
         self._native, self._step = native, step
 
     def update(self, data: Buffer) -> bytes:
-        """Takes the next piece."""
+        """Takes the next piece, and returns the output that is ready."""
         data, step = data_bytes(data, "data"), self._step
         if step is None or len(data) <= step:
             return self._native.update(data)
         return b"".join(self._native.update(data[i : i + step]) for i in range(0, len(data), step))
 
     def finalize(self) -> bytes:
-        """Ends the message."""
+        """Ends the message, and returns the rest of the output."""
         return self._native.finalize()
 
 
@@ -142,6 +146,7 @@ class Ctr(_Chained):
     def __init__(
         self,
         cipher: Spec,
+        /,
         key: Buffer,
         *,
         tweak: Buffer = b"",
@@ -169,6 +174,7 @@ class Cbc(_Chained):
     def __init__(
         self,
         cipher: Spec,
+        /,
         key: Buffer,
         *,
         tweak: Buffer = b"",
@@ -193,7 +199,7 @@ class Cmac(_Limited):
     _BLOCK_BITS = (64, 128, 256)
 
     def __init__(
-        self, cipher: Spec, key: Buffer, *, tweak: Buffer = b"", limit: int | None = None
+        self, cipher: Spec, /, key: Buffer, *, tweak: Buffer = b"", limit: int | None = None
     ) -> None:
         super().__init__(cipher, key, tweak, limit)
 
@@ -224,7 +230,7 @@ class Gcm(_Mode):
     __module__ = "cipherwright"
     _BLOCK_BITS = (128,)
 
-    def __init__(self, cipher: Spec, key: Buffer, *, tweak: Buffer = b"") -> None:
+    def __init__(self, cipher: Spec, /, key: Buffer, *, tweak: Buffer = b"") -> None:
         super().__init__(cipher, key, tweak, None)
 
     def _run(self, decrypt: bool, nonce: Buffer, data: Buffer, associated_data: Buffer) -> bytes:

@@ -98,6 +98,7 @@ def _copy(key: _native.FileKey, decrypt: bool, source: Source, write: Write, wor
 def encrypt_file(
     source: Place,
     target: Place,
+    /,
     *,
     key: Place | Buffer = None,
     passphrase: Passphrase | None = None,
@@ -140,6 +141,7 @@ def _naming(source: Source) -> Iterator[None]:
 def decrypt_file(
     source: Place,
     target: Place,
+    /,
     *,
     key: Place | Buffer = None,
     passphrase: Passphrase | None = None,

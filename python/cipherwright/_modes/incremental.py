@@ -10,6 +10,8 @@ from cipherwright._errors import InputError, InvalidTag
 class Encryptor:
     """From `Aead.encryptor`. Send all that its methods return, in order."""
 
+    __module__ = "cipherwright"
+
     def __init__(self, native: _native.Encryptor, encrypted_smn: bytes) -> None:
         self._native, self._unsent = native, encrypted_smn
 
@@ -35,10 +37,14 @@ class Encryptor:
 
 
 class Decryptor:
-    """From `Aead.decryptor`. It holds a segment in memory, until its tag is verified."""
+    """From `Aead.decryptor`. It holds a segment in memory, until its tag is verified.
+
+    `smn` is the secret message number, once a tag has been verified.
+    """
+
+    __module__ = "cipherwright"
 
     def __init__(self, icepole: _native.Icepole, nonce: bytes) -> None:
-        #: The secret message number, once a tag has been verified.
         self.smn: bytes | None = None
         self._icepole, self._nonce = icepole, nonce
         self._native: _native.Decryptor | None = None

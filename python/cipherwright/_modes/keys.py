@@ -18,7 +18,7 @@ _PREFIX = "cipherwright-key-"
 Passphrase = str | Callable[[], str]
 
 
-def keygen(target: Place, *, overwrite: bool = False) -> bytes:
+def keygen(target: Place, /, *, overwrite: bool = False) -> bytes:
     """Writes a new random key to a file that only its owner can read, and returns the key."""
     key = os.urandom(KEY_BYTES)
     with writing(target, overwrite, private=True) as write:

@@ -27,11 +27,11 @@ def load(spec: Spec, options: Options) -> tuple[list[SBox], str]:
     """The S-boxes, and how they were read."""
     if not isinstance(spec, str | os.PathLike):
         same = isinstance(spec, SBox) and options.output_bits is None
-        return [spec if same else SBox(spec, options.output_bits)], "as given"  # type: ignore[list-item]
+        return [spec if same else SBox(spec, output_bits=options.output_bits)], "as given"  # type: ignore[list-item]
     if isinstance(spec, str) and (entry := catalog.find(spec)):
         known = entry.build()
         if options.output_bits not in (None, known.output_bits):
-            known = SBox(known, options.output_bits, name=known.name)
+            known = SBox(known, output_bits=options.output_bits, name=known.name)
         return [known], f"from the catalogue ({entry.source})"
     path, wanted = _file(os.fspath(spec))
     label = stem = None
@@ -72,14 +72,32 @@ def only(boxes: list[SBox]) -> SBox:
 
 
 def sboxes(
-    spec: Spec, *, output_bits: int | None = None, base: int | None = None, order: str | None = None
+    spec: Spec,
+    /,
+    *,
+    output_bits: int | None = None,
+    base: int | None = None,
+    order: str | None = None,
 ) -> list[SBox]:
-    """Every S-box in a file or text. `base` (2, 10, 16) and `order` settle what is ambiguous."""
+    """Every S-box in a file or text.
+
+    `output_bits` is the width of the output, if it is not that of the input. `base` (2, 10 or 16)
+    says how to read bare numbers, and `order` how to read several rows, where that is ambiguous:
+    "rows" of one table, "des" for the order of the DES, or "separate" S-boxes.
+    """
     return load(spec, Options(output_bits, base, order))[0]
 
 
 def sbox(
-    spec: Spec, *, output_bits: int | None = None, base: int | None = None, order: str | None = None
+    spec: Spec,
+    /,
+    *,
+    output_bits: int | None = None,
+    base: int | None = None,
+    order: str | None = None,
 ) -> SBox:
-    """The S-box with this catalogue name, or in this table, text, file, or `file:name`."""
+    """The S-box with this catalogue name, or in this table, text, file, or `file:name`.
+
+    The options are those of `sboxes`.
+    """
     return only(sboxes(spec, output_bits=output_bits, base=base, order=order))

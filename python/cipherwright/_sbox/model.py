@@ -7,12 +7,15 @@ from typing import Any
 
 
 class Model:
-    """Constraints that exactly the possible transitions satisfy.
+    """From `SBox.model`: constraints that exactly the possible transitions satisfy.
 
     `variables` names them: `x0`.. and `y0`.. from bit 0, then `p1`.. if there are weights. The
     weight is the sum of `costs[name]` over the true ones. Each of `inequalities` is
     `(coefficients, bound)`, for a sum that is at least `bound`. A CNF also has `clauses`.
+    `str()` gives the DIMACS or CPLEX LP file.
     """
+
+    __module__ = "cipherwright"
 
     def __init__(
         self, table: str, form: str, n: int, m: int, levels: list[float], inequalities: list[Any]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import numbers
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from cipherwright import _native
-from cipherwright._checks import integer, listed
+from cipherwright._checks import integer, several
 from cipherwright._errors import InputError
+from cipherwright._sbox.load import Spec
 from cipherwright._sbox.load import sbox as load
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import MAX_THREADS, abandonable
@@ -17,22 +19,27 @@ from cipherwright._work import MAX_THREADS, abandonable
 DETAILED_BITS = 10
 
 
-def profile(sboxes: Iterable[SBox | str], *, threads: int | None = None) -> list[dict[str, Any]]:
-    """Each S-box's name, widths, table and usual figures. Many at once are much faster."""
-    boxes = [each if isinstance(each, SBox) else load(each) for each in listed(sboxes, "sboxes")]
+def profile(
+    sboxes: Spec | Iterable[Spec], /, *, threads: int | None = None
+) -> list[dict[str, Any]]:
+    """Each S-box's name, widths, table and usual figures, as `sbox compare` gives them. Many at
+    once are much faster than one by one.
+    """
+    given = several(sboxes, "sboxes")
+    # A list of numbers is one S-box.
+    given = [given] if given and isinstance(given[0], numbers.Integral) else given
+    boxes = [each if isinstance(each, SBox) else load(each) for each in given]
     count = 0 if threads is None else integer(threads, "threads", 1, MAX_THREADS)
-    figures, numbers = abandonable(
-        lambda: _native.profiles([each._native for each in boxes], count)
-    )
+    figures, places = abandonable(lambda: _native.profiles([each._native for each in boxes], count))
     return [
         {
             "name": each.name,
             "input_bits": each.input_bits,
             "output_bits": each.output_bits,
             "table": each._native.table(),
-            **figures[number],
+            **figures[place],
         }
-        for each, number in zip(boxes, numbers, strict=True)
+        for each, place in zip(boxes, places, strict=True)
     ]
 
 

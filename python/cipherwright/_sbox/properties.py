@@ -77,14 +77,17 @@ class Properties:
     linear_approximation_table = lat
     boomerang_connectivity_table = bct
 
-    def spectrum(self, table: str = "ddt") -> dict[int, int]:
-        """How often each value occurs in a table, without the entries that all S-boxes share."""
-        choice(table, "table", *TABLES)
-        return self._heavy(lambda: self._native.spectrum(table))
+    def spectrum(self, kind: str = "ddt") -> dict[int, int]:
+        """How often each value occurs in a table, without the entries that all S-boxes share.
 
-    def heatmap(self, table: str = "ddt") -> Picture:
-        """A table as a picture."""
-        return heatmap(self._entries(choice(table, "table", *TABLES)), table, self.name)
+        `kind` is "ddt", "lat", "walsh", "bct", "fbct", "autocorrelation", "dlct" or "division".
+        """
+        choice(kind, "kind", *TABLES)
+        return self._heavy(lambda: self._native.spectrum(kind))
+
+    def heatmap(self, kind: str = "ddt") -> Picture:
+        """A table as a picture. `kind` is as for `spectrum`."""
+        return heatmap(self._entries(choice(kind, "kind", *TABLES)), kind, self.name)
 
     @cached_property
     def _differential(self) -> tuple[int, int]:
@@ -148,7 +151,7 @@ class Properties:
         return self.linearity() // 2
 
     def maximal_linear_bias_relative(self) -> float:
-        """That over 2^n."""
+        """The largest absolute LAT entry outside column 0, over 2^n."""
         return self.linearity() / (2 << self.input_bits)
 
     maximal_difference_probability_absolute = differential_uniformity
@@ -189,7 +192,7 @@ class Properties:
         return self._heavy(self._native.linear_structures)
 
     def has_linear_structure(self) -> bool:
-        """Whether there is any."""
+        """Whether `linear_structures` has any."""
         return self._heavy(self._native.linear_structure_count) > 0
 
     def avalanche(self) -> dict[str, Any]:

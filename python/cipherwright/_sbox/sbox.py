@@ -22,6 +22,7 @@ from cipherwright._work import Budget, abandonable
 
 if TYPE_CHECKING:
     from cipherwright._design.circuit import Circuit
+    from cipherwright._design.gates import GateSet
 
 MAX_BITS = 16
 EQUIVALENCES = ("affine", "linear", "permutation-xor")
@@ -105,9 +106,12 @@ def _within(time_limit: float, label: str, work: Callable[[_native.Control], T])
 
 
 class SBox(Lanewise, Properties):
-    """A function given by its table: 2^n integers, or text in any of the usual forms.
+    """A function given by its `table`: 2^n integers, or text in any of the usual forms.
 
     The output is as wide as the input, or as the entries need, unless `output_bits` says otherwise.
+    It has the attributes `name`, `input_bits` and `output_bits`. Call it on an integer or on
+    `Bits`; `(s @ t)(x)` is `s(t(x))`. Its tables are NumPy arrays indexed [input, output], and bit
+    0 is the least significant.
     """
 
     __module__ = "cipherwright"
@@ -115,8 +119,8 @@ class SBox(Lanewise, Properties):
     def __init__(
         self,
         table: str | Iterable[int] | SBox,
-        output_bits: int | None = None,
         *,
+        output_bits: int | None = None,
         name: str | None = None,
     ) -> None:
         self._adopt(table_of(table, output_bits, name))
@@ -143,7 +147,8 @@ class SBox(Lanewise, Properties):
     ) -> SBox:
         """The S-box that a function on `Bits` computes, with that function as its circuit.
 
-        `inverse` is the inverse's circuit, for when this one cannot be run backwards.
+        `expect` is a table to check it against. `inverse` is the inverse's circuit, for when this
+        one cannot be run backwards.
         """
         graph = trace_small(integer(input_bits, "input_bits", 1, MAX_BITS), function)
         with located(definition(function)):
@@ -254,12 +259,6 @@ class SBox(Lanewise, Properties):
     def __len__(self) -> int:
         return 1 << self.input_bits
 
-    def circuit(self, minimize: str = "gates", **options: Any) -> Circuit:
-        """A small or fast circuit; the options are those of `cipherwright.search.circuit`."""
-        from cipherwright._design.minimize import circuit
-
-        return circuit(self, minimize, **options)
-
     def __iter__(self) -> Iterator[int]:
         return iter(self.table)
 
@@ -315,9 +314,52 @@ class SBox(Lanewise, Properties):
         choice(kind, "kind", *EQUIVALENCES[:2])
         return SBox._of(_within(time_limit, "class", partial(self._native.representative, kind)))
 
-    def model(self, table: str = "ddt", *, form: str = "cnf", weights: bool = False) -> Model:
-        """The "ddt" or "lat" as clauses ("cnf") or inequalities ("lp"). `str()` gives the file."""
-        choice(table, "table", "ddt", "lat")
-        choice(form, "form", "cnf", "lp")
-        found = abandonable(lambda: self._native.model(table, bool(weights), form))
-        return Model(table, form, self.input_bits, self.output_bits, **found)
+    def model(self, kind: str = "ddt", *, format: str = "cnf", weights: bool = False) -> Model:
+        """The "ddt" or "lat" as clauses ("cnf") or inequalities ("lp").
+
+        With `weights`, further variables give the weight of each transition.
+        """
+        choice(kind, "kind", "ddt", "lat")
+        choice(format, "the format", "cnf", "lp")
+        found = abandonable(lambda: self._native.model(kind, bool(weights), format))
+        return Model(kind, format, self.input_bits, self.output_bits, **found)
+
+    def circuit(
+        self,
+        minimize: str = "gates",
+        *,
+        gates: GateSet = "basic",
+        registers: int | None = None,
+        time_limit: float = 8,
+        threads: int | None = None,
+        seed: int = 0,
+    ) -> Circuit:
+        """A checked circuit, for up to 8 bits: proved least, or the best found in time.
+
+        `minimize` is "gates", "and" (nonlinear gates), "depth", "area", "delay" or "instructions"
+        (two-operand, in `registers` registers). `gates` is "basic", "ulbc" or "all", a list of
+        gates, a mapping from gates to their costs, or a JSON file of that.
+        """
+        from cipherwright._design.minimize import minimum
+
+        return minimum(self, minimize, gates, registers, Budget(time_limit, threads, seed))
+
+    def sharing(self, *, direct: bool = False) -> dict[str, Any]:
+        """Its quadratic `stages`, each with its sharing in three shares and its exact checks.
+
+        `holds` says that all are uniform, and `gadget` is the text of the whole. A permutation of
+        4 bits is decomposed if need be; where that is impossible, `stages` is empty and `reason`
+        says why. `direct` leaves out the correction terms that make a sharing uniform.
+        """
+        from cipherwright._leakage.sharing import sharing
+
+        return sharing(self, direct)
+
+    def properties(self, *, modulus: int | None = None) -> dict[str, Any]:
+        """All that `sbox show` prints. What does not apply, or costs too much, is None.
+
+        `modulus` is as for `interpolation_polynomial`.
+        """
+        from cipherwright._sbox.profile import details, profile
+
+        return {**profile(self)[0], **details(self, modulus)}

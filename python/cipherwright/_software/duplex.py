@@ -154,9 +154,7 @@ def generate(request: Request, variant: str) -> Generated:
         top = f'{files.banner(request)}#include "{name}.h"\n'
         sources = {f"{name}.c": f"{top}\n{mode.source()}", f"{name}_rounds.S": permutation}
     facts = {
-        "design": request.title,
-        "target": request.target,
-        "shares": 1,
+        **request.facts(),
         "functions": [{"name": rounds.name, **figures(rounds)}],
         "notes": [f"{' and '.join(f'{name}_{way}' for way in mode.directions)}: the mode, in C."],
         "self_test": selftest.command(request, list(sources)),

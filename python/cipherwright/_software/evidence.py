@@ -32,7 +32,9 @@ def verify(request: Request) -> list[Subject]:
         found = (SBox._of(native) for part in design._graph.census() for native, _ in part[0])
         boxes = list(dict.fromkeys(found))
     if not request.threshold:
-        subjects.append(_subject(request, SBox([0, 0, 0, 1], 1), "AND", ("correctness", "sni")))
+        subjects.append(
+            _subject(request, SBox([0, 0, 0, 1], output_bits=1), "AND", ("correctness", "sni"))
+        )
     # A masked S-box has too many random bits to count its results, but its gadget has not.
     claims = ("correctness", "uniformity", "probing") if request.threshold else ("probing",)
     return subjects + [_subject(request, box, box.name or "S-box", claims) for box in boxes]

@@ -147,9 +147,7 @@ def generate(request: Request) -> Generated:
         f"{name}_test.c": banner(request, selftest.ACCOUNT) + selftest.source(request, functions),
     }
     facts = {
-        "design": request.title,
-        "target": request.target,
-        "shares": share_count(request),
+        **request.facts(),
         "functions": [{"name": function.name, **figures(function)} for function in functions],
         "notes": notes,
         "self_test": selftest.command(request, [main]),

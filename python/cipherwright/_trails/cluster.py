@@ -25,6 +25,7 @@ def listing(query: Query, budget: Budget, limit: float, keep: int) -> dict[str, 
         total = least - math.log2(sum(count * 2 ** (least - weight) for weight, count in counts))
     return {
         **query.header(),
+        "rounds": query.fields["rounds"],
         "engine": found["engine"],
         "max_weight": limit,
         "status": "optimal" if found["complete"] else "bounded",
@@ -39,26 +40,29 @@ def listing(query: Query, budget: Budget, limit: float, keep: int) -> dict[str, 
 def cluster(
     spec: Spec,
     /,
+    *,
     kind: str = "differential",
     rounds: int | None = None,
-    *,
     max_weight: float | None = None,
     slack: float = 0,
     input: State = None,
     output: State = None,
-    keep: int = 10,
+    keep: int = 0,
     metric: str = "weight",
     engine: str = "auto",
     related: str | None = None,
     time_limit: float = 60,
     threads: int | None = None,
+    seed: int = 0,
 ) -> dict[str, Any]:
-    """Counts the trails up to `max_weight`, or up to `slack` above the best, and lists `keep`.
+    """Counts the trails up to `max_weight`, or up to `slack` above the best. The other options are
+    those of `trail`.
 
-    With both ends fixed, `weight` is that of their sum: the differential or the linear hull is at
-    least as strong. `status` is "optimal" if every trail up to the limit was found.
+    Returns their `count`, the `counts` by weight, and the `keep` lightest as `trails`. With both
+    ends fixed, `weight` is that of their sum: the differential or the linear hull is at least as
+    strong. `status` is "optimal" if every trail up to the limit was found.
     """
-    budget, keep = Budget(time_limit, threads), integer(keep, "keep", 0, MAX_KEPT)
+    budget, keep = Budget(time_limit, threads, seed), integer(keep, "keep", 0, MAX_KEPT)
     query = Query(cipher(spec), kind, rounds, metric, engine, related, input, output)
     limit = weight_limit(slack, "the slack")
     if max_weight is not None:

@@ -34,9 +34,9 @@ def weight_of(strength: float) -> float | None:
 def experiment(
     spec: Spec,
     /,
+    *,
     kind: str = "differential",
     rounds: int | None = None,
-    *,
     input: State,
     output: State,
     key_difference: State = None,
@@ -47,10 +47,12 @@ def experiment(
     threads: int | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """The probability, or the squared correlation, over the first rounds, averaged over keys.
+    """Measures the probability, or the squared correlation, from `input` to `output` over the first
+    `rounds` of the real cipher. The `samples` are shared among random `keys`, or pairs of them with
+    a `key_difference` or `tweak_difference`.
 
-    `interval` holds the `weight` with 95% confidence. None stands for a strength of 0: then the
-    samples were too few to show anything.
+    Returns the `weight`, and the `interval` that holds it with 95% confidence. None stands for a
+    strength of 0: then the samples were too few to show anything.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
     query = Query(design, kind, rounds, input=input, output=output)
@@ -99,6 +101,7 @@ def experiment(
         high = max(high, _Z * math.sqrt(2 / len(hits)) / each)
     return {
         **query.header(),
+        "rounds": query.fields["rounds"],
         "model": "the real key schedule, random keys",
         "status": "measured",
         "keys": len(hits),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._report import text
 from cipherwright._report.picture import Picture
+from cipherwright._result import Result
 from cipherwright._trails import drawing
 from cipherwright._trails.query import UNITS
 
@@ -53,20 +53,13 @@ def trail_table(found: Row, unit: str) -> Iterator[RenderableType]:
     yield text.table(header, [row[:columns] for row in rows], numeric=(0, 2, 3))
 
 
-class Trails:
-    """What `trail` found. Print it, or index it by the keys of `to_dict()`."""
+class Trails(Result):
+    """What `trail` returns: a mapping with the keys of `trail --json`, which prints as tables."""
 
     __module__ = "cipherwright"
 
     def __init__(self, cipher: Cipher, data: dict[str, Any]) -> None:
         self._cipher, self._data = cipher, data
-
-    def __getitem__(self, key: str) -> Any:
-        return copy.deepcopy(self._data[key])
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `trail --json` prints."""
-        return copy.deepcopy(self._data)
 
     def _row(self, rounds: int | None) -> Row:
         rows = [

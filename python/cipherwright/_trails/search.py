@@ -29,9 +29,9 @@ def bounds(
 def trail(
     spec: Spec,
     /,
+    *,
     kind: str = "differential",
     rounds: int | None = None,
-    *,
     metric: str = "weight",
     engine: str = "auto",
     related: str | None = None,
@@ -39,6 +39,7 @@ def trail(
     output: State = None,
     time_limit: float = 60,
     threads: int | None = None,
+    seed: int = 0,
 ) -> Trails:
     """The best "differential" or "linear" trails over the first 1 to `rounds` rounds.
 
@@ -46,7 +47,7 @@ def trail(
     difference or mask at an end, the result is for all the rounds only. At the time limit or on
     Ctrl-C, it holds the proved lower bounds and the best trails so far.
     """
-    budget = Budget(time_limit, threads)
+    budget = Budget(time_limit, threads, seed)
     query = Query(cipher(spec), kind, rounds, metric, engine, related, input, output)
     rows = bounds(query, budget)
     data = {**query.header(), "rounds": rows, "interrupted": budget.interrupted}
@@ -56,16 +57,19 @@ def trail(
 def dimacs(
     spec: Spec,
     /,
-    kind: str,
-    rounds: int | None,
-    max_weight: float,
     *,
+    max_weight: float,
+    kind: str = "differential",
+    rounds: int | None = None,
     metric: str = "weight",
     related: str | None = None,
     input: State = None,
     output: State = None,
 ) -> str:
-    """A CNF formula whose solutions are the trails of at most `max_weight`."""
+    """A CNF formula whose solutions are the trails of at most `max_weight`, as DIMACS text.
+
+    The other options are those of `trail`.
+    """
     query = Query(cipher(spec), kind, rounds, metric, "sat", related, input, output)
     graph, limit = query.cipher._graph, weight_limit(max_weight, "the largest weight")
     return Budget(math.inf).run(

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import Output, add_budget
+from cipherwright._cli.common import BUDGET, Output, add_budget, options
 from cipherwright._cli.sbox.common import add_sbox, load
 from cipherwright._cli.search.common import add_code, add_gates, code_format, show_circuit
-from cipherwright._design.minimize import OBJECTIVES, TIME_LIMIT, circuit
+from cipherwright._design.minimize import OBJECTIVES, TIME_LIMIT
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,13 +29,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, output: Output) -> int:
     form, sbox = code_format(args), load(args)
-    found = circuit(
-        sbox.inverse() if args.inverse else sbox,
-        args.minimize,
-        gates=args.gates,
-        registers=args.registers,
-        time_limit=args.time_limit,
-        threads=args.threads,
-        seed=args.seed,
-    )
+    function = sbox.inverse() if args.inverse else sbox
+    found = function.circuit(args.minimize, **options(args, "gates", "registers", *BUDGET))
     return show_circuit(args, output, form, found, (sbox.name or "") + " inverse" * args.inverse)

@@ -19,7 +19,9 @@ _SUFFIXES = {".csv": "csv", ".tex": "latex", ".txt": "text"}
 
 
 def add_reading(parser: ArgumentParser) -> None:
-    parser.add_argument("--output-bits", type=int, metavar="M", help="default: as the input")
+    parser.add_argument(
+        "--output-bits", type=int, metavar="M", help="the output's width (default: the input's)"
+    )
     parser.add_argument("--base", type=int, choices=(2, 10, 16), help="of bare numbers, if unclear")
     parser.add_argument(
         "--order",
@@ -42,7 +44,11 @@ def load(args: Namespace) -> SBox:
 
 
 def add_export(parser: ArgumentParser, *others: str) -> None:
-    parser.add_argument("--format", choices=("text", "csv", "latex", *others), help="default: text")
+    parser.add_argument(
+        "--format",
+        choices=("text", "csv", "latex", *others),
+        help="of the output (default: text, or as -o implies)",
+    )
     add_output(parser, "write there, in the format that its name implies")
 
 

@@ -13,8 +13,10 @@ from cipherwright._sbox.sbox import EQUIVALENCES, SBox
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("first", metavar="FIRST", help=SBOX_HELP)
-    parser.add_argument("second", metavar="SECOND", nargs="?")
-    parser.add_argument("--kind", choices=EQUIVALENCES, default="affine", help="default: affine")
+    parser.add_argument("second", metavar="SECOND", nargs="?", help="likewise")
+    parser.add_argument(
+        "--kind", choices=EQUIVALENCES, default="affine", help="of the maps (default: affine)"
+    )
     add_reading(parser)
     add_time_limit(parser, 60)
     add_json(parser)

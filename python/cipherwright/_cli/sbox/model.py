@@ -12,9 +12,17 @@ from cipherwright._files import check_new, write_new
 def configure(parser: ArgumentParser) -> None:
     add_sbox(parser)
     parser.add_argument(
-        "--kind", type=str.lower, choices=("ddt", "lat"), default="ddt", help="default: ddt"
+        "--kind",
+        type=str.lower,
+        choices=("ddt", "lat"),
+        default="ddt",
+        help="the table (default: ddt)",
     )
-    parser.add_argument("--format", choices=("cnf", "lp"), help="default: cnf, or lp for FILE.lp")
+    parser.add_argument(
+        "--format",
+        choices=("cnf", "lp"),
+        help="DIMACS (the default) or CPLEX LP, as -o FILE.lp implies",
+    )
     parser.add_argument("--weights", action="store_true", help="add variables that give the weight")
     add_output(parser, "write there")
     add_json(parser)
@@ -24,7 +32,7 @@ def run(args: Namespace, output: Output) -> int:
     if args.output:
         check_new(args.output, args.force)
     form = args.format or ("lp" if (args.output or "").lower().endswith(".lp") else "cnf")
-    model = load(args).model(args.kind, form=form, weights=args.weights)
+    model = load(args).model(args.kind, format=form, weights=args.weights)
     if args.output:
         write_new(args.output, str(model), args.force)
     else:

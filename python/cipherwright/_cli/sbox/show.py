@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from cipherwright._cli.common import Output, add_json, add_threads
+from cipherwright._cli.common import Output, add_json, add_threads, hex_number
 from cipherwright._cli.sbox.common import add_export, add_sbox, chosen_format, emit, load_all
 from cipherwright._cli.sbox.figures import FIGURES, cell
 from cipherwright._report import text
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add_sbox(parser)
     parser.add_argument(
         "--modulus",
-        type=lambda digits: int(digits, 16),
+        type=hex_number,
         metavar="HEX",
         help="of the field for the polynomial (default: the least irreducible one)",
     )

@@ -10,7 +10,7 @@ COMMANDS = {
     "mds": "cheap MDS and almost-MDS matrices; the branch numbers of any matrix",
     "construct": "join three small S-boxes, and check the conditions for branch number 3",
     "pool": "small S-boxes from short instruction sequences",
-    "xor": "a short XOR program for a matrix",
+    "xor-program": "a short XOR program for a matrix",
     "measure": "the depth, area and path delay of a circuit",
 }
 EXAMPLE = "branch --structure bridge"

@@ -8,7 +8,7 @@ import re
 from argparse import ArgumentParser, Namespace
 
 from cipherwright._cli.common import Output
-from cipherwright._cli.search.ranked import add_number, add_ranking, finish, joined, options
+from cipherwright._cli.search.ranked import add_number, add_ranking, asked, finish, joined
 from cipherwright._design import cells
 from cipherwright._errors import InputError
 
@@ -18,7 +18,7 @@ def table(text: str) -> list[int]:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--sbox", default="ulbc", help="default: %(default)s")
+    parser.add_argument("--sbox", default="ulbc", help="of each cell (default: %(default)s)")
     add_number(parser, "columns", "of four cells each", cells.COLUMNS)
     usual = f"{cells.ROUNDS}; {cells.KEY_ROUNDS} for a key schedule"
     add_number(parser, "rounds", "rank by active S-boxes over N rounds", usual)
@@ -38,10 +38,8 @@ def run(args: Namespace, output: Output) -> int:
             raise InputError(
                 f"--{name} {'is not for' if args.key_schedule else 'needs'} --key-schedule"
             )
-    asked = options(
-        args, "sbox", "columns", "rounds", "reach", "check", "permutation", "sample", "seed"
-    )
-    found = (cells.key_permutation if args.key_schedule else cells.cell_permutation)(**asked)
+    given = asked(args, "sbox", "columns", "rounds", "reach", "check", "permutation", "sample")
+    found = (cells.key_permutation if args.key_schedule else cells.cell_permutation)(**given)
     more = {} if args.key_schedule else {"impossible": "impossible_rounds", "reach": "reach"}
     rows = [
         [

@@ -10,6 +10,7 @@ from typing import Any
 from cipherwright._cli.common import Output, add_json, add_output
 from cipherwright._design import code
 from cipherwright._design.circuit import Circuit
+from cipherwright._design.criteria import KEYS
 from cipherwright._errors import InputError
 from cipherwright._files import check_new, write_new
 from cipherwright._report import text
@@ -43,10 +44,6 @@ def add_criteria(parser: ArgumentParser, names: Sequence[str], count: int) -> No
     add_json(parser)
 
 
-def given(args: Namespace, names: Sequence[str]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
-
-
 def hexadecimal(table: Sequence[int]) -> str:
     digits = len(f"{len(table) - 1:x}")
     return (" " if digits > 2 else "").join(f"{y:0{digits}x}" for y in table)
@@ -58,7 +55,8 @@ def result_lines(results: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> l
         return []
     columns = []
     for key in keys:
-        cells = [r[key] if isinstance(r[key], str) else text.number(r[key]) for r in results]
+        values = (result[KEYS.get(key, key)] for result in results)
+        cells = [value if isinstance(value, str) else text.number(value) for value in values]
         column = [CRITERIA[key][1] if key in CRITERIA else key, *cells]
         width = max(map(len, column))
         columns.append([cell.rjust(width) for cell in column])
@@ -93,7 +91,11 @@ def add_gates(parser: ArgumentParser, default: str) -> None:
 
 
 def add_code(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", *code.WRITERS), help="default: text")
+    parser.add_argument(
+        "--format",
+        choices=("text", *code.WRITERS),
+        help="of the output (default: text, or as -o implies)",
+    )
     add_output(parser, "write there, in the format that its name implies")
     add_json(parser)
 
@@ -131,7 +133,7 @@ def show_circuit(args: Namespace, output: Output, form: str, circuit: Circuit, n
     else:
         body, ends = [" = ".join(pair) for pair in code.assignments(circuit)], circuit.outputs
     listing = [*summary, "", *body, f"outputs, from bit 0: {', '.join(ends)}"]
-    content = "\n".join(listing) + "\n" if form == "text" else circuit.code(form, name)
+    content = "\n".join(listing) + "\n" if form == "text" else circuit.code(form, name=name)
     if args.output:
         write_new(args.output, content, args.force)
     output.lines(summary if args.output else content.splitlines())

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import PLACE, Output, add_budget, add_place
-from cipherwright._cli.search.common import add_criteria, add_gates, finish, given
+from cipherwright._cli.common import BUDGET, PLACE, Output, add_budget, add_place, options
+from cipherwright._cli.search.common import add_criteria, add_gates, finish
 from cipherwright._design.criteria import MAX_COUNT
 from cipherwright._design.latency import DELAY, DEPTH, TIME_LIMIT, low_latency
 
@@ -24,9 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    options = given(
-        args, [*NAMES, "delay", "depth", "gates", "count", "time_limit", "threads", *PLACE]
-    )
-    found = low_latency(**options)
+    names = *NAMES, "delay", "depth", "gates", "count"
+    found = low_latency(**options(args, *names, *BUDGET, *PLACE))
     output.lines([f"{found['coordinates']:,} coordinate functions; delay and area are estimated"])
     return finish(output, found, ["delay", "depth", "area", *NAMES], args.count)

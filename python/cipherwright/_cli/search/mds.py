@@ -5,10 +5,8 @@ from __future__ import annotations
 import math
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import PLACE, Output
-from cipherwright._cli.search.common import given
-from cipherwright._cli.search.ranked import add_number, add_ranking, finish, options
-from cipherwright._cli.search.xor import hexadecimal
+from cipherwright._cli.common import PLACE, Output, hex_number, options
+from cipherwright._cli.search.ranked import add_number, add_ranking, asked, finish
 from cipherwright._design.criteria import either
 from cipherwright._design.matrices import read_matrix
 from cipherwright._design.mds import BITS, COUNT, SIZE, TIME_LIMIT, WALKS, branch_numbers, mds
@@ -25,7 +23,7 @@ _FACTS["involution"] = "involution"
 def configure(parser: ArgumentParser) -> None:
     add_number(parser, "size", "rows and columns, 2 to 6", SIZE)
     add_number(parser, "bits", "in a word", f"{BITS}; with --check, 1")
-    parser.add_argument("--modulus", type=hexadecimal, metavar="HEX", help="the field's polynomial")
+    parser.add_argument("--modulus", type=hex_number, metavar="HEX", help="the field's polynomial")
     parser.add_argument("--almost", action="store_true", default=None, help="almost-MDS will do")
     add_number(parser, "depth", "the most XORs on a path")
     add_number(parser, "walks", "the effort", WALKS)
@@ -38,11 +36,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _check(args: Namespace, output: Output) -> int:
-    if extra := given(args, [*_SEARCH, "count", *PLACE]):
+    if extra := options(args, *_SEARCH, "count", *PLACE):
         raise InputError(f"--{next(iter(extra))} is for the search, not for --check")
     bits = either(args.bits, 1 if args.modulus is None else args.modulus.bit_length() - 1)
     seconds = TIME_LIMIT if args.time_limit == math.inf else args.time_limit
-    found = branch_numbers(read_matrix(args.check, args.modulus), bits, time_limit=seconds)
+    found = branch_numbers(read_matrix(args.check, args.modulus), bits=bits, time_limit=seconds)
     rows = [(f"{k} branch number", f"{figure(found[k])} ({found[k]['status']})") for k in KINDS]
     rows += [(title, _ANSWERS[found[key]]) for key, title in _FACTS.items()]
     rows += [("XORs, row by row", found["direct_xors"]), ("least depth", found["least_depth"])]
@@ -55,8 +53,8 @@ def _check(args: Namespace, output: Output) -> int:
 def run(args: Namespace, output: Output) -> int:
     if args.check is not None:
         return _check(args, output)
-    found = mds(**options(args, *_SEARCH, "bits", "modulus", "seed"))
-    keys = "rank", "xors", "depth", "differential_branch", "linear_branch"
+    found = mds(**asked(args, *_SEARCH, "bits", "modulus"))
+    keys = "rank", "xors", "depth", "differential_branch_number", "linear_branch_number"
     rows = [
         [
             *(r[key] for key in keys),

@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from cipherwright._cli.common import PLACE, Output, add_budget, add_json, add_place
-from cipherwright._cli.search.common import SHOWN, given
+from cipherwright._cli.common import BUDGET, PLACE, Output, add_budget, add_json, add_place, options
+from cipherwright._cli.search.common import SHOWN
 
 
 def add_number(parser: ArgumentParser, name: str, summary: str, default: object = None) -> None:
@@ -23,8 +23,8 @@ def add_ranking(parser: ArgumentParser, count: int) -> None:
     add_place(parser)
 
 
-def options(args: Namespace, *names: str) -> dict[str, Any]:
-    return given(args, [*names, "count", "time_limit", "threads", *PLACE])
+def asked(args: Namespace, *names: str) -> dict[str, Any]:
+    return options(args, *names, "count", *BUDGET, *PLACE)
 
 
 def joined(numbers: Iterable[object]) -> str:

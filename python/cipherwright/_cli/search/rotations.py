@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from cipherwright._cli.common import Output
-from cipherwright._cli.search.ranked import add_number, add_ranking, finish, joined, options
+from cipherwright._cli.search.ranked import add_number, add_ranking, asked, finish, joined
 from cipherwright._design.criteria import MAX_COUNT
 from cipherwright._design.ranking import KINDS
 from cipherwright._design.rotations import COLUMNS, COUNT, ROUNDS, rotations
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    found = rotations(**options(args, "sbox", "columns", "rounds", "diffusion", "sample", "seed"))
+    found = rotations(**asked(args, "sbox", "columns", "rounds", "diffusion", "sample"))
     counts, shown = found["counts"], [(kind, found["rounds"] - i) for i in (0, 1) for kind in KINDS]
     rows = [
         [r["rank"], *(text.number(r[kind][n - 1]) for kind, n in shown), joined(r["offsets"])]

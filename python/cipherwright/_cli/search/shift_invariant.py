@@ -6,8 +6,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import PLACE, Output, add_budget, add_place
-from cipherwright._cli.search.common import add_criteria, finish, given
+from cipherwright._cli.common import BUDGET, PLACE, Output, add_budget, add_place, options
+from cipherwright._cli.search.common import add_criteria, finish
 from cipherwright._design.shift import COUNT, TIME_LIMIT, shift_invariant
 
 NAMES = ["uniformity", "linearity", "degree"]
@@ -21,7 +21,7 @@ _COUNTS = {
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--bits", type=int, required=True, metavar="N", help="3 to 8")
+    parser.add_argument("--bits", type=int, required=True, metavar="N", help="the width, 3 to 8")
     parser.add_argument(
         "--rounds", type=int, metavar="N", help="quadratic layers (default: 3, but 2 for 4 bits)"
     )
@@ -31,8 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, output: Output) -> int:
-    options = given(args, [*NAMES, "rounds", "count", "time_limit", "threads", *PLACE])
-    found = shift_invariant(args.bits, **options)
+    found = shift_invariant(**options(args, *NAMES, "bits", "rounds", "count", *BUDGET, *PLACE))
     for key, label in _COUNTS.items():
         cut = not found["counts_complete"] and key in ("permutations", "uniform")
         output.lines([f"{found['counts'][key]:>15,}  {label}{' (at least)' * cut}"])

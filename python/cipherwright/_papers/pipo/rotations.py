@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from cipherwright._catalog.pipo import OFFSETS, S8
 from cipherwright._design.ranking import KINDS
-from cipherwright._design.rotations import rotating, search_rotations
+from cipherwright._design.rotations import rotating, rotations
+from cipherwright._design.tasks import within
 from cipherwright._papers.claim import Claim, optima
 from cipherwright._work import Budget
 
@@ -18,11 +19,11 @@ TABLE_4 = {
 
 
 def _choices(budget: Budget) -> int:
-    return int(search_rotations(S8, budget, rounds=2, sample=1)["counts"]["diffusing"])
+    return int(within(budget, rotations, sbox=S8, rounds=2, sample=1)["counts"]["diffusing"])
 
 
 def _rank(budget: Budget) -> int | None:
-    results = search_rotations(S8, budget, count=3)["results"]
+    results = within(budget, rotations, sbox=S8, count=3)["results"]
     own = (r["rank"] for r in results if list(OFFSETS) in (r["offsets"], *r["equivalent"]))
     return next(own, None)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from cipherwright._design.branch import search_branch
+from cipherwright._design.branch import branch
+from cipherwright._design.tasks import within
 from cipherwright._papers.claim import Claim
 from cipherwright._work import Budget
 
@@ -34,19 +35,21 @@ COLUMNS = {
 
 def _equalled(column: str, budget: Budget) -> int:
     structure, bits, figures = COLUMNS[column]
-    criteria: dict[str, int | None] = dict(zip(FIGURES, figures, strict=True))
-    return len(search_branch(structure, bits, 1, criteria, budget)["results"])
+    criteria = dict(zip(FIGURES, figures, strict=True))
+    return len(
+        within(budget, branch, structure=structure, bits=bits, count=1, **criteria)["results"]
+    )
 
 
 def _more_than(count: int, differential_branch: int, budget: Budget) -> str:
-    criteria: dict[str, int | None] = {"differential_branch": differential_branch}
-    found = len(search_branch("bridge", 8, count + 1, criteria, budget)["results"])
+    criteria = {"structure": "bridge", "differential_branch": differential_branch}
+    found = len(within(budget, branch, count=count + 1, **criteria)["results"])
     return f"over {found - 1:,}"
 
 
 def claims() -> Iterator[Claim]:
     for column in COLUMNS:
         yield Claim(f"{column}: S-boxes as good, by search", 1, partial(_equalled, column))
-    for branch, count in ((3, 8000), (4, 1000)):
-        item = f"Section 3: Bridge S-boxes with DBN {branch}, by search"
-        yield Claim(item, f"over {count:,}", partial(_more_than, count, branch), slow=branch == 3)
+    for least, count in ((3, 8000), (4, 1000)):
+        item = f"Section 3: Bridge S-boxes with DBN {least}, by search"
+        yield Claim(item, f"over {count:,}", partial(_more_than, count, least), slow=least == 3)

@@ -30,11 +30,11 @@ def _leaks(name: str, form: str, orders: int, traces: int, budget: Budget) -> li
         threshold=True,
         form=form,
         traces=traces,
-        orders=orders,
+        order=orders,
         threads=budget.threads,
     )
     budget.interrupted |= found.to_dict()["interrupted"]
-    return ["leak" if t > found.threshold else "none" for t in found.max_t.values()]
+    return ["leak" if t > found.t_threshold else "none" for t in found.max_t.values()]
 
 
 def claims() -> Iterator[Claim]:

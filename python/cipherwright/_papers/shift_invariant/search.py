@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from cipherwright._design.shift import COUNT, has_uniform_sharing, search_shift_invariant
+from cipherwright._design.shift import has_uniform_sharing, shift_invariant
+from cipherwright._design.tasks import within
 from cipherwright._papers.claim import Claim
 from cipherwright._sbox.load import sbox
 from cipherwright._work import Budget
@@ -15,11 +16,11 @@ PRINTED = ["ti-s8", *(f"ti-s8-{i}" for i in range(1, 6))]
 
 
 def _census(bits: int, budget: Budget) -> list[int]:
-    return list(search_shift_invariant(bits, 0, {}, budget)["counts"].values())
+    return list(within(budget, shift_invariant, bits=bits, count=0)["counts"].values())
 
 
 def _found(bits: int, names: list[str], budget: Budget) -> list[int]:
-    results = search_shift_invariant(bits, COUNT, {}, budget)["results"]
+    results = within(budget, shift_invariant, bits=bits)["results"]
     tables = [tuple(result["table"]) for result in results]
     return [len(tables), sum(sbox(name).table in tables for name in names)]
 

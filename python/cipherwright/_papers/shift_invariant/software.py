@@ -22,11 +22,11 @@ def _table_5(name: str, target: str, budget: Budget) -> list[float] | None:
 
 def _leaking(name: str, traces: int, budget: Budget) -> list[str]:
     found = leakage(
-        name, "cortex-m0", threshold=True, traces=traces, orders=2, threads=budget.threads
+        name, "cortex-m0", threshold=True, traces=traces, order=2, threads=budget.threads
     )
     if found.to_dict()["interrupted"]:
         raise KeyboardInterrupt
-    return ["leak" if t > found.threshold else "no leak" for t in found.max_t.values()]
+    return ["leak" if t > found.t_threshold else "no leak" for t in found.max_t.values()]
 
 
 def claims() -> Iterator[Claim]:

@@ -7,23 +7,29 @@ from functools import cache
 from typing import Any
 
 from cipherwright._catalog.ulbc import P_K, P_S, S
-from cipherwright._design.cells import search_cells, search_keys
+from cipherwright._design.cells import cell_permutation, key_permutation
+from cipherwright._design.tasks import within
 from cipherwright._papers.claim import Claim, Erratum
 from cipherwright._work import Budget
 
 
 def _published(budget: Budget) -> dict[str, Any]:
-    results = search_cells(S, budget, check=P_S, rounds=1)["results"]
+    results = within(budget, cell_permutation, sbox=S, check=P_S, rounds=1)["results"]
     return results[0] if results else {"conditions": [], "reach": None, "impossible_rounds": None}
 
 
 def _key_conditions(budget: Budget) -> list[bool]:
-    results = search_keys(P_S, S, budget, check=P_K, rounds=4)["results"]
+    results = within(budget, key_permutation, permutation=P_S, sbox=S, check=P_K, rounds=4)[
+        "results"
+    ]
     return [met for result in results for met in result["conditions"]]
 
 
 def claims() -> Iterator[Claim]:
-    published, search = cache(_published), cache(lambda budget: search_cells(S, budget))
+    published, search = (
+        cache(_published),
+        cache(lambda budget: within(budget, cell_permutation, sbox=S)),
+    )
     yield Claim(
         "Section 3.3: PosPerm meets Conditions 1 to 4, with 7 columns in the third",
         [True] * 4,

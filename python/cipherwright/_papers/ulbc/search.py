@@ -7,8 +7,9 @@ from functools import partial
 from itertools import permutations
 
 from cipherwright._design.circuit import Circuit
-from cipherwright._design.latency import search_low_latency
+from cipherwright._design.latency import low_latency
 from cipherwright._design.minimize import proved
+from cipherwright._design.tasks import within
 from cipherwright._papers.claim import Claim, Erratum
 from cipherwright._sbox.load import sbox
 from cipherwright._work import Budget
@@ -67,7 +68,7 @@ def _rewirings(table: Sequence[int]) -> set[tuple[int, ...]]:
 
 def _found(budget: Budget) -> int:
     wanted = _rewirings(sbox("ulbc").table)
-    return sum(tuple(each["table"]) in wanted for each in search_low_latency({}, budget)["results"])
+    return sum(tuple(each["table"]) in wanted for each in within(budget, low_latency)["results"])
 
 
 def claims() -> Iterator[Claim]:

@@ -31,7 +31,7 @@ def _described(cipher: str, variable: str) -> SBox:
 def _tabled(name: str, bits: int, digits: str) -> SBox:
     width = -(-bits // 4)
     values = [int(digits[i : i + width], 16) for i in range(0, len(digits), width)]
-    return SBox(values, bits, name=name)
+    return SBox(values, output_bits=bits, name=name)
 
 
 @cache

@@ -5,14 +5,10 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import Output, add_budget
+from cipherwright._cli.common import BUDGET, Output, add_budget, hex_number, options
 from cipherwright._cli.search.common import add_code, code_format, show_circuit
 from cipherwright._design.matrices import read_matrix
 from cipherwright._design.minimize import TIME_LIMIT, xor_program
-
-
-def hexadecimal(digits: str) -> int:
-    return int(digits, 16)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--modulus",
-        type=hexadecimal,
+        type=hex_number,
         metavar="HEX",
         help="the entries are in hex, in the field of this polynomial (AES: 11b)",
     )
@@ -31,6 +27,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, output: Output) -> int:
     form, matrix = code_format(args), read_matrix(args.matrix, args.modulus)
-    found = xor_program(matrix, time_limit=args.time_limit, threads=args.threads, seed=args.seed)
+    found = xor_program(matrix, **options(args, *BUDGET))
     stem = os.path.splitext(os.path.basename(args.matrix))[0]
     return show_circuit(args, output, form, found, stem if os.path.exists(args.matrix) else "")
