@@ -6,7 +6,7 @@ Nothing here uses argparse's formatter, whose text depends on the terminal and o
 from __future__ import annotations
 
 import re
-from argparse import SUPPRESS, Action, ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentParser, BooleanOptionalAction
 from collections import Counter
 from collections.abc import Iterator
 from importlib import import_module
@@ -38,6 +38,9 @@ def _commands(module: str, prefix: str = "") -> Iterator[Command]:
         parser = ArgumentParser(add_help=False)
         command.configure(parser)
         actions = [action for action in parser._actions if action.help != SUPPRESS]
+        for action in actions:
+            if isinstance(action, BooleanOptionalAction):  # to whose help Python 3.10 adds this
+                action.help = (action.help or "").removesuffix(" (default: %(default)s)")
         yield Command(prefix + name, summary, command.__doc__ or "", actions)
 
 
@@ -47,7 +50,10 @@ def _value(action: Action) -> str:
         return ""
     if action.choices and not action.metavar:
         return "|".join(map(str, action.choices))
-    return str(action.metavar or action.dest.upper()) + "..." * (action.nargs in ("*", "+"))
+    name = str(action.metavar or action.dest.upper())
+    if isinstance(action.nargs, int):
+        return " ".join([name] * action.nargs)
+    return name + "..." * (action.nargs in ("*", "+"))
 
 
 def _spelling(action: Action) -> str:
@@ -75,10 +81,10 @@ def _meaning(action: Action) -> str:
     parts = [text]
     if action.choices and action.metavar:
         unnamed = any(str(choice) not in text for choice in action.choices)
-        parts += [f"one of {', '.join(map(str, action.choices))}"] * unnamed
+        parts += [f"(one of {', '.join(map(str, action.choices))})"] * unnamed
     if action.nargs != 0 and action.default not in (None, "", [], ()) and "default" not in text:
-        parts.append(f"default: {_default(action)}")
-    return "; ".join(filter(None, parts))
+        parts.append(f"(default: {_default(action)})")
+    return " ".join(filter(None, parts))
 
 
 def _identity(action: Action) -> tuple[str, str]:
