@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from cipherwright import _native
@@ -60,6 +60,8 @@ class Cipher:
     _description: Description
     _grid: Grid
     _in_catalog = False
+    # The call that makes it again, which is what gets pickled.
+    _recipe: Callable[[], Cipher] | None = None
     # Hand-tuned code for the same function, which only the catalogue attaches.
     _tuned: _native.Tuned | None = None
 
@@ -81,11 +83,12 @@ class Cipher:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from cipherwright._load import cipher
-
-        if not self._in_catalog:
-            raise TypeError("only catalogue ciphers can be pickled; pass the file's name instead")
-        return cipher, (self.name,)
+        if self._recipe is None:
+            raise TypeError(
+                f"{self.name} cannot be pickled; keep its description in a file, and load that "
+                "with cipherwright.cipher()"
+            )
+        return self._recipe, (), {"name": self.name}
 
     @cached_property
     def _graph(self) -> _native.Graph:
@@ -144,8 +147,8 @@ class Cipher:
         """What each step and round returns while one block is encrypted."""
 
         def spell(width: int, little_endian: bytes) -> str:
-            if width == self.block_bits and self.byte_order == "little":
-                return little_endian.hex()
+            if width == self.block_bits:
+                return little_endian[:: 1 if self.byte_order == "little" else -1].hex()
             return f"{int.from_bytes(little_endian, 'little'):0{-(-width // 4)}x}"
 
         big = self.byte_order == "big"
@@ -160,6 +163,7 @@ class Cipher:
         rounds = integer(rounds, "rounds", 1, MAX_ROUNDS)
         reduced = Cipher._of(f"{self.name} ({rounds} rounds)", rounds, self._description)
         reduced._graph  # noqa: B018 (fails here if the description cannot do that many)
+        reduced._recipe = partial(Cipher.with_rounds, self, rounds)
         return reduced
 
     def with_byte_order(self, byte_order: ByteOrder) -> Cipher:
@@ -172,6 +176,7 @@ class Cipher:
         name = f"{self.name} ({byte_order}-endian)"
         other = Cipher._of(name, self.rounds, self._description._replace(byte_order=byte_order))
         other._tuned = self._tuned and _native.Tuned.find(name)
+        other._recipe = partial(Cipher.with_byte_order, self, byte_order)
         return other
 
     def window(self, first: int, last: int) -> Cipher:
@@ -190,4 +195,5 @@ class Cipher:
         )
         cut = Cipher._of(f"{self.name} (rounds {first} to {last})", last - first + 1, description)
         cut._graph  # noqa: B018 (fails here if the state cannot be cut there)
+        cut._recipe = partial(Cipher.window, self, first, last)
         return cut

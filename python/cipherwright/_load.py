@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import sys
+from functools import partial
 from types import ModuleType
 
 from cipherwright import _catalog
@@ -13,6 +14,7 @@ from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._files import read_text
 from cipherwright._language.source import located
+from cipherwright._sbox.sbox import SBox
 
 Spec = Cipher | str | os.PathLike[str]
 
@@ -39,6 +41,11 @@ def run_file(path: str, text: str) -> ModuleType:
 def described(path: str, text: str, name: str) -> Cipher:
     module = run_file(path, text)
     found = {key: value for key, value in vars(module).items() if isinstance(value, Cipher)}
+    for key, design in found.items():
+        if not design._in_catalog:
+            design._recipe = partial(described, os.path.abspath(path), text, key)
+    if isinstance(vars(module).get(name), SBox):
+        raise InputError(f"{name} is an S-box; where one will do, give it as sbox:{path}:{name}")
     if not found:
         raise InputError(
             f"{path} describes no cipher; define one with @block_cipher, @permutation or spn()"
@@ -79,6 +86,8 @@ def cipher(spec: Spec, /) -> Cipher:
     path, name = file_and_name(spec)
     if not (path.lower().endswith(".py") or os.path.isfile(path)) or "\0" in path:
         hint = suggestion(path, (entry.name for entry in _catalog.ENTRIES))
+        if "\0" not in path and os.path.isfile(f"{path}.py"):
+            hint = f" (did you mean {path}.py?)"
         raise InputError(
             f"unknown cipher {path!r}{hint}; see `cipherwright list`, or give a .py file"
         )

@@ -31,7 +31,7 @@ def call(
 
 
 def round_count(rounds: int | None) -> int | None:
-    return None if rounds is None else integer(rounds, "rounds", 1, 1 << 32)
+    return None if rounds is None else min(integer(rounds, "rounds", 1), 1 << 32)
 
 
 def result(design: Cipher, budget: Budget, data: Data) -> Data:

@@ -29,7 +29,7 @@ class Entry(NamedTuple):
         design: Cipher = getattr(import_module(f"{__name__}.{module}"), variable)
         if not design._in_catalog:
             design._tuned = _native.Tuned.find(design.name)
-            design._in_catalog = True
+            design._in_catalog, design._recipe = True, self.cipher
         return design
 
 

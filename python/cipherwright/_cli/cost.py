@@ -57,10 +57,10 @@ def configure(parser: ArgumentParser) -> None:
         help="what to measure (default: encrypt)",
     )
     add("--form", metavar="NAME", help=FORM_HELP)
-    add("--chip", type=str.lower, choices=CHIPS, help=CHIP_HELP)
+    add("--chip", choices=CHIPS, help=CHIP_HELP)
     add_tune(parser, True)
     add("--liberty", metavar="FILE", help="for verilog: this library's cells and timing")
-    add("--fpga", type=str.lower, choices=FAMILIES, help="for verilog: also LUTs and clock rate")
+    add("--fpga", choices=FAMILIES, help="for verilog: also LUTs and clock rate")
     add("--figures", metavar="FILE", help="add the rows of a CSV file")
     add("--published", action="store_true", help="add the papers' table for this target")
     add(

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from importlib import import_module
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from cipherwright import __version__
 from cipherwright._checks import suggestion
@@ -22,6 +22,11 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: object) -> None:
         # An abbreviation that works today would break when an option is added.
         super().__init__(allow_abbrev=False, **options)  # type: ignore[arg-type]
+
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        if "choices" in options:
+            options.setdefault("type", str.lower)
+        return super().add_argument(*names, **options)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")

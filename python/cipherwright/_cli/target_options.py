@@ -29,7 +29,7 @@ def add_target(parser: ArgumentParser, required: bool = True, c: bool = True) ->
         parser.add_argument(
             "--word-bits", type=int, metavar="N", help="for c: 8, 16, 32 (the default) or 64"
         )
-    parser.add_argument("--chip", type=str.lower, choices=CHIPS, help=CHIP_HELP)
+    parser.add_argument("--chip", choices=CHIPS, help=CHIP_HELP)
 
 
 def add_tune(parser: ArgumentParser, default: bool) -> None:

@@ -19,7 +19,6 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--property",
         action="append",
-        type=str.lower,
         choices=PROPERTIES,
         help="check only this; may be repeated (default: what the design claims)",
     )

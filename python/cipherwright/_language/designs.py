@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 from cipherwright import _native
 from cipherwright._checks import choice, integer, listed
@@ -110,13 +112,16 @@ def spn(
     if box.input_bits != box.output_bits:
         raise InputError(f"the S-box maps {box.input_bits} bits to {box.output_bits}")
     mix: Callable[[Bits], Bits]
+    layer: dict[str, Any]
     if scatter is not None and matrix is None:
         table = listed(scatter, "scatter")
+        layer = {"scatter": table}
         width = integer(len(table), "the length of scatter", 1, MAX_BITS)
         order = inverted(table, width)
         mix = lambda x: x.gather(order)  # noqa: E731
     elif matrix is not None and scatter is None:
-        mix = linear = Linear(matrix)
+        layer = {"matrix": [listed(row, "each row") for row in listed(matrix, "a matrix")]}
+        mix = linear = Linear(layer["matrix"])
         width = linear.input_bits
         if linear.output_bits != width:
             raise InputError(f"the matrix must be square, not {linear.output_bits} by {width}")
@@ -149,4 +154,6 @@ def spn(
         0,
         Grid(1, box.input_bits, first="msb"),
     )
-    return Cipher._of(name, integer(rounds, "rounds", 1, MAX_ROUNDS), description)
+    design = Cipher._of(name, integer(rounds, "rounds", 1, MAX_ROUNDS), description)
+    design._recipe = partial(spn, box, rounds=design.rounds, name=name, **layer)
+    return design

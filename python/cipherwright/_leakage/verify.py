@@ -86,6 +86,8 @@ def _own(design: Gadget | Design, shares: int, threshold: bool, sbox: load.Spec 
         claims: tuple[str, ...] = ("correctness", named.claim)
         glitches, table = named.glitches, table or SBox(named.table, output_bits=1)
     else:
+        if isinstance(design, str | os.PathLike) and re.search(r"\.py(:|$)", str(design), re.I):
+            raise InputError(f"{design} is a description, so give a target to verify its code for")
         if isinstance(design, str | os.PathLike) and os.path.exists(design):
             design = Gadget(read_text(os.fspath(design)), name=os.fspath(design))
         if not isinstance(design, Gadget):

@@ -7,34 +7,54 @@ import re
 import sys
 from collections.abc import Iterable
 
+from cipherwright import _catalog
 from cipherwright._checks import suggestion
+from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._files import decode, read_text
-from cipherwright._sbox import catalog
+from cipherwright._sbox import catalog, described
 from cipherwright._sbox.reader import Options, read
 from cipherwright._sbox.sbox import SBox, table_of
 
-Spec = SBox | str | os.PathLike[str] | Iterable[int]
+Spec = SBox | Cipher | str | os.PathLike[str] | Iterable[int]
 
 
 def _file(path: str) -> tuple[str, str | None]:
     """A file and, if it is given as `file:name`, the S-box in it."""
     stem, _, name = path.rpartition(":")
-    return (stem, name) if not os.path.exists(path) and os.path.isfile(stem) else (path, None)
+    named = not os.path.exists(path) and (os.path.isfile(stem) or _catalog.find(stem))
+    return (stem, name) if named else (path, None)
+
+
+def _chosen(boxes: list[SBox], path: str, wanted: str | None) -> list[SBox]:
+    chosen = [each for each in boxes if wanted in (None, each.name)]
+    if not chosen:
+        names = ", ".join(str(each.name) for each in boxes[:8]) + ", ..." * (len(boxes) > 8)
+        raise InputError(f"{path} has no S-box {wanted!r}; it has {names}")
+    return chosen
+
+
+def _widened(box: SBox, bits: int | None) -> SBox:
+    return box if bits in (None, box.output_bits) else SBox(box, output_bits=bits, name=box.name)
 
 
 def load(spec: Spec, options: Options) -> tuple[list[SBox], str]:
     """The S-boxes, and how they were read."""
+    if isinstance(spec, Cipher):
+        boxes = described.of_cipher(spec)
+        return [_widened(box, options.output_bits) for box in boxes], f"from {spec.name}"
     if not isinstance(spec, str | os.PathLike):
         same = isinstance(spec, SBox) and options.output_bits is None
         return [spec if same else SBox(spec, output_bits=options.output_bits)], "as given"  # type: ignore[list-item]
     if isinstance(spec, str) and (entry := catalog.find(spec)):
-        known = entry.build()
-        if options.output_bits not in (None, known.output_bits):
-            known = SBox(known, output_bits=options.output_bits, name=known.name)
-        return [known], f"from the catalogue ({entry.source})"
+        return [
+            _widened(entry.build(), options.output_bits)
+        ], f"from the catalogue ({entry.source})"
     path, wanted = _file(os.fspath(spec))
     label = stem = None
+    if not os.path.exists(path) and len(path) <= 40 and (cipher := _catalog.find(path)):
+        boxes, how = load(cipher.cipher(), options)
+        return _chosen(boxes, path, wanted), how
     if spec == "-":
         text = decode(sys.stdin.buffer, "the input")
     elif (
@@ -42,6 +62,9 @@ def load(spec: Spec, options: Options) -> tuple[list[SBox], str]:
     ):
         text, label = read_text(path), path
         stem = os.path.splitext(os.path.basename(path))[0]
+        if described.is_description(path, text):
+            boxes = _chosen(described.of_file(path, text, wanted), path, wanted)
+            return [_widened(box, options.output_bits) for box in boxes], "by running the file"
     elif re.fullmatch(r"[\w/-]+", spec) and not re.fullmatch(r"(0x)?[\da-f_]+", spec, re.I):
         hint = suggestion(spec, catalog.names())
         raise InputError(
@@ -60,9 +83,7 @@ def load(spec: Spec, options: Options) -> tuple[list[SBox], str]:
                 raise InputError(f"S-box {name}: {error}" if count > 1 else str(error)) from None
     except InputError as error:
         raise InputError(f"{label}: {error}" if label else str(error)) from None
-    if wanted is not None and not (boxes := [each for each in boxes if each.name == wanted]):
-        raise InputError(f"{path} has no S-box {wanted!r}")
-    return boxes, readings[0].how
+    return _chosen(boxes, path, wanted), readings[0].how
 
 
 def only(boxes: list[SBox]) -> SBox:
@@ -79,7 +100,7 @@ def sboxes(
     base: int | None = None,
     order: str | None = None,
 ) -> list[SBox]:
-    """Every S-box in a file or text.
+    """Every S-box in a file, a text or a cipher. A Python file that imports cipherwright is run.
 
     `output_bits` is the width of the output, if it is not that of the input. `base` (2, 10 or 16)
     says how to read bare numbers, and `order` how to read several rows, where that is ambiguous:

@@ -271,7 +271,7 @@ class SBox(Lanewise, Properties):
         return hash(self.table)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(SBox, name=self.name), (self.table, self.output_bits)
+        return partial(SBox, output_bits=self.output_bits, name=self.name), (self.table,)
 
     def __repr__(self) -> str:
         named = f" {self.name}" if self.name else ""

@@ -10,6 +10,7 @@ from cipherwright._errors import InputError
 from cipherwright._implement.request import Request
 from cipherwright._leakage.campaign import Campaign, Simulation
 from cipherwright._leakage.subject import Subject
+from cipherwright._sbox.described import used_by
 from cipherwright._sbox.sbox import SBox
 from cipherwright._software.function import Function, primary
 
@@ -29,8 +30,7 @@ def verify(request: Request) -> list[Subject]:
         request = replace(request, form="sliced" if request.threshold else request.form)
         # What cannot be generated has nothing to verify, whatever its parts.
         primary(request, thorough=False)
-        found = (SBox._of(native) for part in design._graph.census() for native, _ in part[0])
-        boxes = list(dict.fromkeys(found))
+        boxes = used_by(design)
     if not request.threshold:
         subjects.append(
             _subject(request, SBox([0, 0, 0, 1], output_bits=1), "AND", ("correctness", "sni"))

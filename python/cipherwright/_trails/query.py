@@ -63,7 +63,7 @@ class Query:
             "kind": kind,
             "metric": metric,
             "engine": choice(engine, "engine", *ENGINES),
-            "rounds": None if rounds is None else integer(rounds, "rounds", 1, 1 << 32),
+            "rounds": None if rounds is None else min(integer(rounds, "rounds", 1), 1 << 32),
             "related": None if related is None else self._related_bits(related),
             **{
                 name: None if end is None else state_bits(cipher, end, cipher.block_bits, name)

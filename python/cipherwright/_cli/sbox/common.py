@@ -14,7 +14,10 @@ from cipherwright._sbox import load as loading
 from cipherwright._sbox.reader import ORDERS, Options
 from cipherwright._sbox.sbox import SBox
 
-SBOX_HELP = "a catalogue name, the table itself, a file, file:name, or - for standard input"
+SBOX_HELP = (
+    "a catalogue name, the table itself, a file, file:name, or - for standard input; "
+    "or a cipher, for its S-boxes (a Python file that imports cipherwright is run)"
+)
 _SUFFIXES = {".csv": "csv", ".tex": "latex", ".txt": "text"}
 
 

@@ -13,7 +13,6 @@ def configure(parser: ArgumentParser) -> None:
     add_sbox(parser)
     parser.add_argument(
         "--kind",
-        type=str.lower,
         choices=("ddt", "lat"),
         default="ddt",
         help="the table (default: ddt)",

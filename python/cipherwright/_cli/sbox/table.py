@@ -19,9 +19,7 @@ _MAX_PRINTED = 1 << 24
 
 def configure(parser: ArgumentParser) -> None:
     add_sbox(parser)
-    parser.add_argument(
-        "--kind", type=str.lower, choices=TABLES, default="ddt", help="the table (default: ddt)"
-    )
+    parser.add_argument("--kind", choices=TABLES, default="ddt", help="the table (default: ddt)")
     parser.add_argument("--spectrum", action="store_true", help="only how often each value occurs")
     add_export(parser, "heatmap", *picture.FORMATS)
     add_json(parser)
