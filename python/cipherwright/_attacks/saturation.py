@@ -50,6 +50,7 @@ def find(
         "status": "measured",
         "keys": keys,
         "samples": keys * batches * BATCH,
+        "complete": budget.left() > 0,
         "all_rounds": design._graph.marked_rounds(),
         "rounds": rows,
     }
@@ -94,6 +95,8 @@ def render(data: Data) -> Parts:
     yield text.table(["rounds", "log2 squared distance from uniform"], shown, numeric=(0, 1))
     if last["visible"] and last["rounds"] == data["all_rounds"]:
         yield text.line("The bits are not uniform after all rounds.", WARNING)
+    elif last["visible"] and not data["complete"]:
+        yield text.line("Time ran out before the next round.")
     yield text.line(
         f"Measured on {data['samples']:,} blocks under {text.counted(data['keys'], 'key')}."
     )

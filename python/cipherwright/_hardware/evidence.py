@@ -34,7 +34,7 @@ def _mapped(request: Request, hardware: Hardware, core: Core, budget: Budget) ->
 def _subjects(
     title: str, netlist: _native.Netlist, part: dict[str, Any], request: Request, shares: int
 ) -> Iterator[Subject]:
-    table = part["table"] and SBox(*part["table"])
+    table = part["table"] and SBox(part["table"][0], output_bits=part["table"][1])
     order = 1 if request.threshold else None
     gadget, names = netlist.gadget(shares, part["cycles"], False)
     if part["claim"] == "sharing":

@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 TIME_LIMIT = 60.0
+PARTS_ONLY = (
+    "That is for the parts listed, each on its own. The code that joins them into the cipher is "
+    "not proved; `leakage` tests the whole."
+)
 
 
 def _evidence(check: dict[str, Any]) -> str:
@@ -72,6 +76,7 @@ class Verification(Result):
             "bounded": "no required property was seen to fail, but not all are proved",
         }
         yield text.line(f"{self._data['design']}: {self.status}, {meaning[self.status]}.", "bold")
+        yield from map(text.line, self._data["notes"])
 
     def __repr__(self) -> str:
         return text.plain(self._parts())
@@ -191,7 +196,7 @@ def verify(
         if target is not None:
             raise InputError("a gadget is verified as it is written, so it takes no target")
         subjects = [_own(design, shares, threshold, sbox)]
-        title = subjects[0].title
+        title, notes = subjects[0].title, []
     else:
         if target is None and isinstance(design, str) and catalog.find(design):
             design = f"sbox:{design}"
@@ -207,7 +212,7 @@ def verify(
             mapped=mapped,
             liberty=liberty,
         )
-        title = asked.title
+        title, notes = asked.title, [] if isinstance(asked.design, SBox) else [PARTS_ONLY]
         if target is not None:
             subjects = _emitted(asked)
         elif isinstance(asked.design, SBox):
@@ -229,5 +234,5 @@ def verify(
             )
             check = subject.probing(name, probes, with_glitches, budget, share)
         checks.append({**check, "required": required})
-    facts = {"design": title, "target": target, "interrupted": budget.interrupted}
+    facts = {"design": title, "target": target, "notes": notes, "interrupted": budget.interrupted}
     return Verification(facts, checks)
