@@ -31,6 +31,14 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "full: runs only with --full")
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Each test starts from nothing, and leaves the user's cache alone."""
+    folder = tmp_path_factory.getbasetemp() / "caches" / os.urandom(8).hex()
+    monkeypatch.setenv("CIPHERWRIGHT_CACHE", str(folder))
+    return folder
+
+
 @pytest.fixture(params=_native.backends())
 def backend(request, monkeypatch):
     """Forces each back end that this processor has."""

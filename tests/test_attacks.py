@@ -10,9 +10,11 @@ import cipherwright as cw
 import numpy as np
 import pytest
 from cipherwright import _native
-from cipherwright._attacks.survey import ANALYSES
+from cipherwright._attacks.distinguishers import Usable
 from cipherwright._report import text
-from cipherwright._report.evaluate import render_section
+from cipherwright._report.gathering import Subject, gather
+from cipherwright._report.report import render_section
+from cipherwright._report.sections import attacks
 from cipherwright._work import Budget
 from toys import Toy, encrypt_all, feistel, others, parity, span
 
@@ -267,8 +269,11 @@ def test_the_costs_of_one_round_by_hand():
         "rounds": 2,
         "strength": 4,
         "ends": [[[bool(x >> i & 1) for i in range(64)]] for x in states],
+        "before": (0, 1),
     }
-    (ways,) = _native.key_recoveries(design.with_rounds(3)._graph, [query], _native.Control(10))
+    (ways,) = _native.key_recoveries(
+        design.with_rounds(3)._graph, ([query], 1), _native.Control(10)
+    )
     way = min((way for way in ways if way["before"] == 0), key=lambda way: way["data"])
     # Four right pairs; four key bits for each active S-box, and then all the rest of the key
     assert (way["data"], way["guessed"]) == (7, 4 * active)
@@ -289,10 +294,26 @@ def test_margin():
         assert way["time"] < 64
 
 
+@pytest.mark.parametrize("name", ["speck-32-64", "simon-32-64"])
+def test_guessing_the_whole_key_is_no_attack(name):
+    """Their deeper operations read the ciphertext too, so no small table serves them."""
+    design = cw.cipher(name)
+    usable = Usable(4, 10, (["00000001"], ["00010000"]))
+    query = [usable.native(design, attack) for attack in ("linear", "integral")]
+
+    def ways(rounds):
+        graph = design.with_rounds(rounds)._graph
+        return list(map(bool, _native.key_recoveries(graph, (query, 2), _native.Control(60))))
+
+    assert (ways(6), ways(design.rounds)) == ([True, True], [False, False])
+
+
 def test_a_weak_design_is_flagged_by_every_section():
     """No diffusion, no constants and one key for all rounds."""
-    design, budget = keyed(lambda x, key, i: S.each(x ^ key), rounds=4), Budget(math.inf)
-    found = {key: analysis.run(design, budget) for key, analysis in ANALYSES.items()}
+    design = keyed(lambda x, key, i: S.each(x ^ key), rounds=4)
+    subject = Subject(design, design)
+    gather([subject], attacks.SECTIONS, Budget(math.inf), grace=0)
+    found = subject.done
     found["margin"] = cw.margin(design, time_limit=math.inf)
     shown = " ".join(
         text.plain(part for item in found.items() for part in render_section(*item)).split()

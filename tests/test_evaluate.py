@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from cipherwright import _native
 from cipherwright._diffusion import diffusion
-from cipherwright._report.evaluate import SECTIONS
+from cipherwright._report import schedule
+from cipherwright._report.schedule import Turn
 from cipherwright._report.sections import trails
 from cipherwright._work import Budget
 from conftest import ROOT
@@ -29,11 +30,14 @@ def test_pipo(run):
     assert (report["diffusion"]["status"], report["diffusion"]["best"]) == ("optimal", 2)
     assert report["structure"]["spn"] == {"layers": 13, "bit_permutation": True}
     assert report["throughput"]["encrypt_mb_per_s"] > 0
+    assert "Full diffusion after 2 rounds." in report["summary"]["proved"]
+    assert (report["against"], report["cached"]) == ([], [])
 
 
 def test_the_example_design(run):
     result = run("evaluate", ROOT / "examples/wren.py", "--time-limit", 2)
-    assert (result.status, result.err) == (0, "")
+    assert (result.status, result.out.split()[:3]) == (0, ["Summary", "of", "wren:"])
+    assert "s  rounds to full diffusion: " in result.err
     for expected in ("wren", "data path and key schedule", "optimal", "interpreted"):
         assert expected in result.out
 
@@ -78,6 +82,61 @@ def test_a_weak_design_is_called_weak():
         "[bold]\\x1b",
     ):
         assert expected in str(report)
+    assert "only after more than its 3 rounds" in report["summary"]["weakest"][0]
+
+
+def test_the_summary_says_what_the_sections_prove():
+    design = cw.spn("present", rounds=14, scatter=[4 * i % 15 for i in range(15)] + [15])
+    report = cw.evaluate(design, time_limit=20)
+    said = " ".join(report["summary"]["proved"])
+    for kind in ("differential", "linear"):
+        weights = [row["best"] for row in cw.trail(design, kind=kind)["rounds"]]
+        rounds = next(i for i, weight in enumerate(weights, 1) if weight >= 16)
+        assert f"From {rounds} rounds on, every {kind} trail weighs at least 16" in said
+    assert f"reaches {report['margin']['attacked']} of 14" in report["summary"]["weakest"][-1]
+    assert f"{report['cost']['avr']['cycles']:,} cycles" in report["summary"]["cost"][0]
+
+
+def test_side_by_side(run, refused):
+    result = run(
+        "evaluate", "present-80", "--against", "pipo-128", "speck-32-64", "--time-limit", 2
+    )
+    rows = [" ".join(line.split()) for line in result.out.splitlines()]
+    for expected in ("present-80 pipo-128 speck-32-64", "rounds 31 13 22", "S-box bits 4 8 -"):
+        assert expected in rows
+    (rival,) = cw.evaluate("present-80", against="pipo-128", time_limit=0.1)["against"]
+    assert (rival["cipher"], rival["structure"]["rounds"]) == ("pipo-128", 13)
+    assert "unknown cipher 'pippo'" in refused("evaluate", "present-80", "--against", "pippo")
+    assert "at most 12" in refused("evaluate", "present-80", "--against", *["pipo-128"] * 13)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5, 64])
+def test_no_more_cores_are_used_than_given(threads):
+    busy, most, lock, finished = [0], [0], threading.Lock(), []
+
+    def work(own):
+        with lock:
+            busy[0] += own.threads
+            most[0] = max(most[0], busy[0])
+        threading.Event().wait(0.01)
+        with lock:
+            busy[0] -= own.threads
+        return own.time_limit
+
+    turns = [Turn("", work, lambda got, _: finished.append(got), 1 + i, 500) for i in range(9)]
+    schedule.run(turns, Budget(1000, threads), 0, lambda: None)
+    assert (len(finished), None in finished) == (9, False)
+    assert 1 <= most[0] <= threads and max(finished) == 500
+    # The first gets its share of all the cores' time.
+    assert min(finished) == pytest.approx(1000 * threads / 45 if threads < 9 else 500, rel=0.01)
+
+
+def test_work_that_does_not_stop_is_left_behind():
+    release, finished = threading.Event(), []
+    turn = Turn("", lambda _: release.wait(), lambda got, _: finished.append(got), 1, 1)
+    schedule.run([turn, turn], Budget(0.05, 1), 0.05, lambda: None)
+    release.set()
+    assert finished == [None, None]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -130,9 +189,6 @@ def test_ctrl_c_keeps_what_is_proved(run, monkeypatch):
         return search(graph, query, control)
 
     monkeypatch.setattr(_native, "trails", interrupted)
-    # With so long a limit, the cost sections would go through ICEPOLE's synthesis.
-    kept = {key: part for key, part in SECTIONS.items() if key not in ("cost", "masking")}
-    monkeypatch.setattr("cipherwright._report.evaluate.SECTIONS", kept)
-    result = run("evaluate", "icepole-p", "--time-limit", 600, "--json")
+    result = run("evaluate", "icepole-p", "--time-limit", 600, "--threads", 1, "--json")
     assert (result.status, result.json["interrupted"]) == (130, True)
     assert len(proved(result.json, "differential")) == 3

@@ -45,8 +45,7 @@ def test_the_front_is_that_of_all_candidates(explored):
     assert explored["against"][0]["rounds"] == 5
 
 
-def test_one_thread_gives_the_same_and_the_winner_is_a_description(explored, run, tmp_path, needs):
-    needs(module="matplotlib")
+def test_one_thread_gives_the_same_and_the_winner_is_a_description(explored, run, tmp_path):
     winner, plot = tmp_path / "winner.py", tmp_path / "front.svg"
     options = ["--min-weight", WEIGHT, "--threads", 1, "--against", "present-80", "--plot", plot]
     result = run("explore", FILE, "--target", "avr", *options, "-o", winner, "--json")

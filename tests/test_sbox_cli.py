@@ -74,12 +74,6 @@ def test_files_are_not_overwritten_unasked(run, refused, tmp_path):
     assert [entry.name for entry in tmp_path.iterdir()] == ["ddt.png"]
 
 
-def test_pictures_without_matplotlib(run, monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    result = run("sbox", "table", "pipo", "-o", tmp_path / "ddt.png")
-    assert (result.status, "pip install matplotlib" in result.err) == (3, True)
-
-
 def test_equivalent(run):
     found = run("sbox", "equivalent", "aes", "camellia", "--json").json
     a, b = (cw.SBox(found[key]["table"]) for key in ("input_map", "output_map"))

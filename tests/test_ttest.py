@@ -74,8 +74,7 @@ def test_npy_files(kind, layout, sample, tmp_path):
     assert same(cw.ttest(tmp_path / "x.npy"), cw.ttest(x, labels=labels))
 
 
-def test_the_command(sample, run, tmp_path, monkeypatch, needs):
-    needs(module="matplotlib")
+def test_the_command(sample, run, tmp_path, monkeypatch):
     x, labels = sample
     monkeypatch.chdir(tmp_path)
     for name, rows in (("all", x), ("fixed", x[labels == 0]), ("random", x[labels == 1])):

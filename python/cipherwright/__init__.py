@@ -49,8 +49,9 @@ from cipherwright._modes.incremental import Decryptor, Encryptor
 from cipherwright._modes.keys import keygen
 from cipherwright._native import VERSION as __version__
 from cipherwright._papers import reproduce
-from cipherwright._report.evaluate import Report, evaluate
+from cipherwright._report.evaluate import evaluate
 from cipherwright._report.picture import Picture
+from cipherwright._report.report import Report
 from cipherwright._sbox.catalog import sbox_catalog
 from cipherwright._sbox.load import sbox, sboxes
 from cipherwright._sbox.model import Model

@@ -9,7 +9,7 @@ from cipherwright._cipher import Cipher
 from cipherwright._work import Budget
 
 
-def diffusion(cipher: Cipher, budget: Budget, share: float = 1.0) -> dict[str, Any]:
+def diffusion(cipher: Cipher, budget: Budget) -> dict[str, Any]:
     """The structure proves a lower bound; an experiment that sees every pair, an upper one."""
     marked = cipher._graph.marked_rounds() == cipher.rounds
 
@@ -32,4 +32,4 @@ def diffusion(cipher: Cipher, budget: Budget, share: float = 1.0) -> dict[str, A
             "reach": reach,
         }
 
-    return budget.run("diffusion", search, share)
+    return budget.run("diffusion", search)

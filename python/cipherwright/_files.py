@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+from collections.abc import Iterable, Mapping
 from typing import BinaryIO
 
 from cipherwright._errors import InputError
@@ -65,3 +66,22 @@ def write_new(path: str | os.PathLike[str], content: str | bytes, overwrite: boo
     finally:
         if os.path.exists(partial):
             os.remove(partial)
+
+
+def check_folder(folder: str | os.PathLike[str], names: Iterable[str], overwrite: bool) -> None:
+    """Makes the folder if need be, and refuses if one of these files cannot be written there."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except FileExistsError:
+        raise InputError(f"{os.fspath(folder)} is a file, not a folder") from None
+    except OSError as error:
+        raise InputError(f"cannot make {os.fspath(folder)}: {error.strerror}") from None
+    for name in names:
+        check_new(os.path.join(folder, name), overwrite)
+
+
+def write_all(folder: str | os.PathLike[str], files: Mapping[str, str], overwrite: bool) -> None:
+    """Writes the files into a folder. If one exists, writes none."""
+    check_folder(folder, files, overwrite)
+    for name, text in files.items():
+        write_new(os.path.join(folder, name), text, overwrite)

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from cipherwright._report import markup, notebook
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 
 class Result(Mapping[str, Any]):
@@ -24,3 +29,9 @@ class Result(Mapping[str, Any]):
     def to_dict(self) -> dict[str, Any]:
         """The document that the command prints with `--json`, as a dictionary of its own."""
         return copy.deepcopy(self._data)
+
+    def _parts(self) -> Iterator[RenderableType]:
+        return notebook.tables(self._data)
+
+    def _repr_html_(self) -> str:
+        return markup.html(self._parts())

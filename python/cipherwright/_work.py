@@ -32,7 +32,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _show(line: str) -> None:
+def show_progress(line: str) -> None:
     if sys.stderr is not None and sys.stderr.isatty():
         print(f"\r\x1b[K{line[:79]}", end="", file=sys.stderr, flush=True)
 
@@ -67,6 +67,25 @@ class Budget:
         self.seed = integer(seed, "the seed", 0, (1 << 64) - 1)
         self.interrupted = False
         self._start = time.monotonic()
+        self._show: Callable[[str], None] = show_progress
+        self._control: _native.Control | None = None
+
+    def split(self, seconds: float, threads: int) -> Budget:
+        """A budget for work on another thread, which sees no Ctrl-C and shows no progress."""
+        own = Budget(seconds, threads, self.seed)
+        own._show = lambda _: None
+        return own
+
+    def stop(self) -> None:
+        """Acts as Ctrl-C does, from another thread."""
+        self.interrupted = True
+        if control := self._control:
+            control.stop()
+
+    def progress(self) -> str:
+        """What the work in hand says of itself, to follow a label."""
+        said = self._control and self._control.progress()
+        return f": {said}" if said else ""
 
     def elapsed(self) -> float:
         return time.monotonic() - self._start
@@ -89,18 +108,20 @@ class Budget:
         It runs on a thread of its own, since only a main thread that is in Python sees Ctrl-C.
         Then the work is told to stop, and still returns what it has.
         """
-        control = _native.Control(share * self.left())
+        control = self._control = _native.Control(share * self.left())
+        if self.interrupted:
+            control.stop()
         outcome = _Outcome(lambda: work(control))
         try:
             while not outcome.done.wait(0.2):
-                _show(f"{label}: {control.progress() or 'working'} ({self.elapsed():.0f} s)")
+                self._show(f"{label}: {control.progress() or 'working'} ({self.elapsed():.0f} s)")
         except KeyboardInterrupt:
             self.interrupted = True
             control.stop()
             outcome.done.wait()
         finally:
             control.stop()
-            _show("")
+            self._show("")
         return outcome.result()
 
 

@@ -41,6 +41,7 @@ impl BitVec {
     }
 
     /// Coordinate `i`.
+    #[inline]
     pub fn get(&self, i: usize) -> bool {
         self.words[i / 64] >> (i % 64) & 1 == 1
     }
@@ -102,6 +103,7 @@ impl FromIterator<bool> for BitVec {
 }
 
 impl BitXorAssign<&BitVec> for BitVec {
+    #[inline]
     fn bitxor_assign(&mut self, other: &BitVec) {
         self.words
             .iter_mut()

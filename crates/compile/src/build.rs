@@ -1,6 +1,6 @@
 //! The search for the best code. Each choice is made by compiling both ways and comparing.
 
-use algebra::{Error, Result};
+use algebra::{Control, Error, Result, ensure};
 
 use crate::avr::Avr;
 use crate::ir::{Op, Program, loops};
@@ -56,6 +56,7 @@ pub struct Builder<'a> {
     pub rounds: usize,
     pub has_sboxes: bool,
     pub lower: &'a dyn Fn(Style) -> Result<Program>,
+    pub control: &'a Control,
 }
 
 /// The flash and the RAM of a chip.
@@ -128,7 +129,14 @@ impl Builder<'_> {
             }
     }
 
+    /// Code must not depend on the clock, so a search that is cut short gives none.
+    pub fn in_time(&self) -> Result<()> {
+        ensure!(!self.control.expired(), "time ran out");
+        Ok(())
+    }
+
     fn finish(&self, program: Program, (effort, seed): (usize, u64)) -> Result<Built> {
+        self.in_time()?;
         let (options, argument_bytes) = (self.options, self.argument_bytes);
         let score = move |size| Self::score(options, argument_bytes, size);
         let listing: Option<Box<dyn Listing>> = match options.machine {
@@ -159,6 +167,7 @@ impl Builder<'_> {
 
     /// The best of the ways to protect a program, and to keep its constants in registers.
     fn attempt(&self, style: Style) -> Result<Built> {
+        self.in_time()?;
         let (plain, protection) = ((self.lower)(style)?, self.options.protection);
         let mut programs = Vec::new();
         match protection {

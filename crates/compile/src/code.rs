@@ -1,6 +1,6 @@
 //! Finished code for one function: checked, measured and ready to be printed.
 
-use algebra::{Result, ensure};
+use algebra::{Control, Result, ensure};
 use fastrand::Rng;
 use graph::{ByteOrder, Graph, SBoxDef, Shared};
 use serde::Serialize;
@@ -63,7 +63,7 @@ pub struct Code {
 
 impl Code {
     /// Compiles a design, and runs the result against the evaluator.
-    pub fn new(design: Design, options: Options) -> Result<Self> {
+    pub fn new(design: Design, options: Options, control: &Control) -> Result<Self> {
         let Options {
             machine,
             protection,
@@ -112,8 +112,10 @@ impl Code {
                 .unwrap_or(1),
             has_sboxes: matches!(&design, Design::Cipher(graph, _) if !graph.census().0.sboxes.is_empty()),
             lower: &lower,
+            control,
         };
         let built = builder.build()?;
+        builder.in_time()?;
         let size = built.listing.as_ref().map(|listing| listing.size());
         let mut code = Self {
             design,

@@ -6,6 +6,7 @@
 mod affine;
 mod builder;
 mod bytes;
+mod content;
 mod evaluate;
 mod gates;
 mod inline;

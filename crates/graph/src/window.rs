@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use algebra::{Result, ensure};
 
-use crate::ir::{Body, Graph, Op, Role, Wire, ZERO, pick};
+use crate::ir::{Body, Graph, Op, Role, Shared, Wire, ZERO, pick};
 
 /// The top body with every round call at its top level.
 pub(crate) struct Rounds {
@@ -64,6 +64,18 @@ impl Rounds {
 }
 
 impl Graph {
+    /// The body that most rounds call, if any is marked.
+    pub fn usual_round(&self) -> Option<Shared<Body>> {
+        let rounds = Rounds::of(self);
+        let callee = |&i: &usize| match &rounds.body.nodes[i].op {
+            Op::Call(body) => Some(body),
+            _ => None,
+        };
+        let all: Vec<_> = rounds.calls.iter().filter_map(callee).take(64).collect();
+        let uses = |body: &&Shared<Body>| all.iter().filter(|&other| other == body).count();
+        all.iter().rev().copied().max_by_key(uses).cloned()
+    }
+
     /// The number of calls of a round function on the data path.
     pub fn marked_rounds(&self) -> usize {
         Rounds::of(self).calls.len()

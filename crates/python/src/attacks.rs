@@ -37,5 +37,5 @@ analyses! {
     equation_systems: |graph, (), _| Ok(equations::systems(graph));
     saturate: |graph, query, control| saturation::run(graph, &query, control);
     recover_secret: |graph, query, control| hardness::attempt(graph, &query, control);
-    key_recoveries: |graph, query: Vec<_>, control| margin::attacks(graph, &query, control);
+    key_recoveries: |graph, (found, threads): (Vec<_>, usize), control| margin::attacks(graph, &found, threads, control);
 }

@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use graph::{ByteOrder, Census, Sliced};
+use graph::{Body, ByteOrder, Census, Layer, Node, Op, Port, Shared, Sliced, Wire};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use serde::Serialize;
 
-use crate::OrRaise;
 use crate::data::{Data, fill};
 use crate::sboxes::SBox;
+use crate::{OrRaise, to_python};
 
 /// Up to this many blocks, compiling for a batch costs more than it saves.
 const FEW_BLOCKS: usize = 2;
@@ -37,8 +38,47 @@ pub fn order(big_endian: bool) -> ByteOrder {
     }
 }
 
+/// Its kind, its name, the inputs and outputs of a lane, and all wires read.
+type Operation = (&'static str, Option<String>, (usize, usize), Vec<Wire>);
 type Counts = (Vec<(SBox, usize)>, usize, usize);
 type Step = (String, usize, Option<usize>, Vec<(usize, Vec<u8>)>);
+
+/// A body as plain data, to draw.
+#[derive(Serialize)]
+struct Outline {
+    name: String,
+    params: Vec<(String, usize)>,
+    nodes: Vec<Operation>,
+    outputs: Vec<Wire>,
+    results: Vec<usize>,
+}
+
+impl Outline {
+    fn of(body: &Body) -> Self {
+        let node = |node: &Node| {
+            let (kind, name) = match &node.op {
+                Op::Not => ("not", None),
+                Op::Xor => ("xor", None),
+                Op::And => ("and", None),
+                Op::Or => ("or", None),
+                Op::Add(_) => ("add", None),
+                Op::Sub(_) => ("sub", None),
+                Op::SBox(sbox) => ("sbox", sbox.name.clone()),
+                Op::Linear(_) => ("linear", None),
+                Op::Call(callee) => ("step", Some(callee.name.clone())),
+            };
+            (kind, name, node.op.shape(), node.inputs.clone())
+        };
+        let param = |port: &Port| (port.name.clone(), port.width);
+        Self {
+            name: body.name.clone(),
+            params: body.params.iter().map(param).collect(),
+            nodes: body.nodes.iter().map(node).collect(),
+            outputs: body.outputs.clone(),
+            results: body.results.clone(),
+        }
+    }
+}
 
 impl Graph {
     /// Runs whole blocks under the bits of key and tweak.
@@ -150,6 +190,27 @@ impl Graph {
                 )
             },
         )
+    }
+
+    fn content<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, &self.graph.content())
+    }
+
+    /// The usual round, with its steps written out or not.
+    fn outline<'py>(&self, py: Python<'py>, inline: bool) -> PyResult<Bound<'py, PyAny>> {
+        let outline = |body: Shared<Body>| Outline::of(&body.inlined(&|_| inline));
+        to_python(py, || Ok(self.graph.usual_round().map(outline)))
+    }
+
+    /// The widths of the first two layers' S-boxes, and for each input bit of the second, the output
+    /// bits of the first whose sum it is.
+    fn spn_wiring(&self, py: Python<'_>) -> PyResult<Option<[Vec<Vec<usize>>; 2]>> {
+        let spn = py.detach(|| self.graph.spn()).or_raise()?;
+        let widths = |layer: &Layer| layer.cells.iter().map(|cell| cell.input_bits()).collect();
+        Ok(spn.layers.get(1).map(|second| {
+            let rows = second.entry.rows().iter().map(|row| row.ones().collect());
+            [spn.layers[..2].iter().map(widths).collect(), rows.collect()]
+        }))
     }
 
     /// For each S-box layer, its number of S-boxes and whether only wiring leads to it.

@@ -57,7 +57,7 @@ struct Code(compile::Code);
 #[pymethods]
 impl Code {
     #[new]
-    fn new(design: &Object<'_>, query: &Object<'_>) -> PyResult<Self> {
+    fn new(design: &Object<'_>, query: &Object<'_>, control: &Control) -> PyResult<Self> {
         let (py, query): (_, Query) = (design.py(), from_python(query)?);
         let design = match design.cast::<Graph>() {
             Ok(graph) => {
@@ -72,7 +72,7 @@ impl Code {
         };
         let options = query.options()?;
         Ok(Self(
-            py.detach(|| compile::Code::new(design, options))
+            py.detach(|| compile::Code::new(design, options, &control.0))
                 .or_raise()?,
         ))
     }

@@ -99,7 +99,7 @@ def boomerang(
     also measured on the real cipher. `best` is the most rounds with a weight below the block size.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget, "differential", rounds))
+    return result(design, budget, find(design, budget, "differential", rounds), render)
 
 
 def differential_linear(
@@ -113,7 +113,7 @@ def differential_linear(
 ) -> Data:
     """As `boomerang`, but from a difference to a mask. Weights are of the squared correlation."""
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget, "linear", rounds))
+    return result(design, budget, find(design, budget, "linear", rounds), render)
 
 
 def _seen(tried: Data | None) -> str | None:

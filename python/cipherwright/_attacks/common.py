@@ -10,12 +10,14 @@ from cipherwright import _native
 from cipherwright._checks import integer
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
-from cipherwright._report.job import Data
+from cipherwright._report import text
+from cipherwright._report.job import Data, Parts
+from cipherwright._report.notebook import shown
 from cipherwright._work import Budget
 
 T = TypeVar("T")
 
-WARNING = "bold red"
+WARNING = text.WARNING
 
 
 def call(
@@ -34,9 +36,9 @@ def round_count(rounds: int | None) -> int | None:
     return None if rounds is None else min(integer(rounds, "rounds", 1), 1 << 32)
 
 
-def result(design: Cipher, budget: Budget, data: Data) -> Data:
+def result(design: Cipher, budget: Budget, data: Data, render: Callable[[Data], Parts]) -> Data:
     """The document of a function or command."""
-    return {"cipher": design.name, **data, "interrupted": budget.interrupted}
+    return shown({"cipher": design.name, **data, "interrupted": budget.interrupted}, render)
 
 
 def attempt(budget: Budget, seconds: float, compute: Callable[[], Data]) -> Data:

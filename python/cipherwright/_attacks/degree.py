@@ -26,7 +26,7 @@ def degree(
     `inverse` is the same for the inverse of those rounds.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget))
+    return result(design, budget, find(design, budget), render)
 
 
 def render(data: Data) -> Parts:

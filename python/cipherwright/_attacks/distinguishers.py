@@ -32,7 +32,8 @@ class Usable(NamedTuple):
             [state_bits(design, each, design.block_bits, "end") for each in end]
             for end in self.ends
         ]
-        return {"attack": attack, "rounds": self.rounds, "strength": self.strength, "ends": ends}
+        found = {"attack": attack, "rounds": self.rounds, "strength": self.strength, "ends": ends}
+        return {**found, "before": (0, design.rounds)}
 
 
 class Family(NamedTuple):
@@ -67,7 +68,7 @@ def _narrowest(design: Cipher, budget: Budget, kind: str, best: Usable) -> list[
     def bits(each: Usable) -> int:
         return sum(int(end[0], 16).bit_count() for end in each.ends)
 
-    with budget.part(min(budget.left() / 5, _LISTING_SECONDS)):
+    with budget.part(min(budget.left() / 8, _LISTING_SECONDS)):
         listed = listing(Query(design, kind, best.rounds), budget, best.strength + 1e-3, _LISTED)
     return sorted(map(_of_trail, listed["trails"]), key=bits)[:_TRIED]
 

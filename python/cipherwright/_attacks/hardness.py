@@ -68,7 +68,7 @@ def hardness(
     for each of the `rounds`, and as `best` the most that it got through.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget, rounds, unknown, hidden))
+    return result(design, budget, find(design, budget, rounds, unknown, hidden), render)
 
 
 def _outcome(row: Data) -> str:

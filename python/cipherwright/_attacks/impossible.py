@@ -24,11 +24,17 @@ def _ends(design: Cipher, ends: list[str]) -> Data:
 
 
 def find(
-    design: Cipher, budget: Budget, kind: str, rounds: int | None = None, keep: int = 0
+    design: Cipher,
+    budget: Budget,
+    kind: str,
+    rounds: int | None = None,
+    keep: int = 0,
+    known: int = 0,
 ) -> Data:
     query = {
         "kind": choice(kind, "kind", *NOUNS),
         "rounds": round_count(rounds),
+        "known": known,
         "keep": integer(keep, "keep", 0, MAX_KEPT),
         "threads": budget.threads,
     }
@@ -75,7 +81,7 @@ def impossible(
     impossible, and `keep` of them are listed. Without, `rounds` is the most that have such a pair.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget, kind, rounds, keep))
+    return result(design, budget, find(design, budget, kind, rounds, keep), render)
 
 
 def _contradiction(found: Data) -> Parts:

@@ -21,10 +21,13 @@ def _split(design: Cipher, masks: list[str]) -> tuple[str, list[str]]:
     return spelt(design, f"{bits:0{len(masks[0])}x}"), others
 
 
-def find(design: Cipher, budget: Budget, rounds: int | None = None, active: State = None) -> Data:
+def find(
+    design: Cipher, budget: Budget, rounds: int | None = None, active: State = None, known: int = 0
+) -> Data:
     bits = None if active is None else state_bits(design, active, design.block_bits, "active set")
     query = {
         "rounds": round_count(rounds),
+        "known": known,
         "active": bits,
         "threads": budget.threads,
         "seed": budget.seed,
@@ -82,7 +85,7 @@ def integral(
     `distinguisher`, with the bits that are constant and those that are balanced.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget, rounds, active))
+    return result(design, budget, find(design, budget, rounds, active), render)
 
 
 def _described(found: Data, side: str) -> str:

@@ -2,24 +2,40 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, applies, attempt, call, result
+from cipherwright._attacks.common import WARNING, applies, call, result
 from cipherwright._attacks.distinguishers import Family, Usable, families
-from cipherwright._attacks.survey import ANALYSES
 from cipherwright._cipher import Cipher
-from cipherwright._diffusion import diffusion
 from cipherwright._errors import InputError
 from cipherwright._load import Spec, cipher
-from cipherwright._report import text
+from cipherwright._report import gathering, text
 from cipherwright._report.job import Data, Parts
-from cipherwright._report.sections import trails
 from cipherwright._work import Budget
 
 # A further round may fail where the one after it does not, as when that has no key.
 _MISSES = 2
-_NEEDED = ("structural", "impossible", "integral", "boomerang", "differential_linear")
+CUT_SHORT = "time ran out, so longer ones may be missing"
+_NEEDED = (
+    "trails",
+    "diffusion",
+    "structural",
+    "impossible",
+    "integral",
+    "boomerang",
+    "differential_linear",
+)
+
+
+class _Tried:
+    """A distinguisher, the most rounds that it has served, and how many of those came before it."""
+
+    def __init__(self, usable: Usable, attack: str) -> None:
+        self.usable, self.attack, self.served, self.before = usable, attack, usable.rounds, [0]
+
+    def native(self, design: Cipher, total: int) -> Data:
+        # A way for more rounds grows out of one for fewer, so the other splits need no trying.
+        span = max(min(self.before) - 1, 0), max(self.before) + total - self.served + 1
+        return {**self.usable.native(design, self.attack), "before": span}
 
 
 def _recoveries(
@@ -27,16 +43,9 @@ def _recoveries(
 ) -> tuple[Data, bool]:
     """The longest key recovery of each kind, and whether there was time to try all."""
     best: Data = {}
-    # For each distinguisher, the most rounds that it has served
-    open_: list[tuple[str, Usable, int]] = [
-        (family.attack, each, each.rounds) for family in found for each in family.usable
-    ]
+    tried = [_Tried(each, family.attack) for family in found for each in family.usable]
     for total in range(2, rounds + 1):
-        due = [
-            i
-            for i, (_, each, served) in enumerate(open_)
-            if each.rounds < total <= served + _MISSES
-        ]
+        due = [each for each in tried if each.usable.rounds < total <= each.served + _MISSES]
         if not due:
             continue
         if not budget.left():
@@ -44,25 +53,23 @@ def _recoveries(
         reduced = design.with_rounds(total)
         if reduced._graph.marked_rounds() != total:
             raise InputError("to cut rounds out, mark each round with @round_function")
-        query = [open_[i][1].native(design, open_[i][0]) for i in due]
-        for i, ways in zip(
-            due,
-            call(f"attacks on {total} rounds", _native.key_recoveries, reduced, query, budget),
-            strict=True,
-        ):
-            if ways is None:
-                return best, False
-            attack, each, _ = open_[i]
-            for way in ways:
-                open_[i] = attack, each, total
+        query = [each.native(design, total) for each in due], budget.threads
+        results = call(f"attacks on {total} rounds", _native.key_recoveries, reduced, query, budget)
+        for each, ways in zip(due, results, strict=True):
+            attack, length = each.attack, each.usable.rounds
+            if ways:
+                each.served, each.before = total, [way["before"] for way in ways]
+            for way in ways or ():
                 known = best.get(attack)
                 if not known or (total, -way["time"]) > (known["rounds"], -known["time"]):
-                    split = [way["before"], each.rounds, total - each.rounds - way["before"]]
+                    split = [way["before"], length, total - length - way["before"]]
                     best[attack] = {
                         "rounds": total,
                         "split": split,
                         **{key: way[key] for key in ("guessed", "data", "time")},
                     }
+        if None in results:
+            return best, False
     return best, True
 
 
@@ -89,7 +96,7 @@ def summary(design: Cipher, budget: Budget, found: Data) -> Data:
         if not design.key_bits:
             raise InputError("it has no key")
         recoveries, complete = _recoveries(design, budget, kinds, min(rounds, design.rounds))
-        note = None if complete else "time ran out, so longer ones may be missing"
+        note = None if complete else CUT_SHORT
     except InputError as error:
         note = str(error)
     structure = found["structural"].get("key_diffusion", {})
@@ -124,11 +131,13 @@ def summary(design: Cipher, budget: Budget, found: Data) -> Data:
 
 def gather(design: Cipher, budget: Budget) -> Data:
     """The sections of the report that the margin rests on."""
-    found = {
-        "diffusion": attempt(budget, budget.left() / 10, partial(diffusion, design, budget)),
-        "trails": attempt(budget, budget.left() / 2, partial(trails.find, design, budget)),
-    }
-    return found | {key: ANALYSES[key].run(design, budget) for key in _NEEDED}
+    from cipherwright._report.sections import SECTIONS
+
+    subject, seconds = gathering.Subject(design, design), budget.left()
+    with budget.part(0.9 * seconds):
+        needed = {key: SECTIONS[key] for key in _NEEDED}
+        gathering.gather([subject], needed, budget, grace=0.05 * seconds)
+    return subject.done
 
 
 def margin(
@@ -140,24 +149,18 @@ def margin(
     not found in the time may reach further, so it is no proof of security.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    design._graph  # noqa: B018 (a description that fails to trace is an error, not a skip)
     found = gather(design, budget)
     if budget.interrupted and not applies(found["trails"]):
         raise KeyboardInterrupt
-    return result(design, budget, summary(design, budget, found))
+    return result(design, budget, summary(design, budget, found), render)
 
 
 def _length(row: Data) -> str:
     found, most = row["distinguisher"], row["at_most"]
     if found is None:
         return "none found" if most is None else f"at most {most}"
-    return (
-        f"{found} or more"
-        if most is None
-        else str(found)
-        if most == found
-        else f"{found} to {most}"
-    )
+    # Sums of trails may go beyond what single trails allow.
+    return text.span(found, None if row["attack"] in ("boomerang", "differential_linear") else most)
 
 
 def render(data: Data) -> Parts:

@@ -76,7 +76,9 @@ def saturation(
     The `samples` are shared among the `keys`.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget, rounds, (fixed, observed), samples, keys))
+    return result(
+        design, budget, find(design, budget, rounds, (fixed, observed), samples, keys), render
+    )
 
 
 def render(data: Data) -> Parts:

@@ -86,7 +86,7 @@ def structural(
     A check that does not apply has `status` "skipped" and a `reason`.
     """
     budget, design = Budget(time_limit, threads, seed), cipher(spec)
-    return result(design, budget, find(design, budget))
+    return result(design, budget, find(design, budget), render)
 
 
 def _invariants(data: Data) -> Parts:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
@@ -45,21 +44,22 @@ def add_output(parser: ArgumentParser, summary: str) -> None:
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
 
 
-def add_time_limit(parser: ArgumentParser, time_limit: float) -> None:
+def add_time_limit(parser: ArgumentParser, time_limit: float | str) -> None:
+    """The default is a number, or words for one that the command works out."""
+    said = time_limit if isinstance(time_limit, str) else f"{time_limit:g}".replace("inf", "none")
     parser.add_argument(
         "--time-limit",
         type=float,
-        default=time_limit,
+        default=None if isinstance(time_limit, str) else time_limit,
         metavar="SECONDS",
-        help="stop then, with what is done so far "
-        f"(default: {'none' if math.isinf(time_limit) else '%(default)g'})",
+        help=f"stop then, with what is done so far (default: {said})",
     )
 
 
 BUDGET = ("time_limit", "threads", "seed")
 
 
-def add_budget(parser: ArgumentParser, time_limit: float) -> None:
+def add_budget(parser: ArgumentParser, time_limit: float | str) -> None:
     add_time_limit(parser, time_limit)
     add_threads(parser)
     parser.add_argument(
@@ -87,6 +87,9 @@ class Output:
 
     def __init__(self, stream: TextIO, as_json: bool) -> None:
         self._stream, self._as_json = stream, as_json
+
+    def is_terminal(self) -> bool:
+        return self._stream is not None and self._stream.isatty()
 
     def binary(self) -> BinaryIO:
         """For raw bytes, instead of either."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from cipherwright import _catalog, _native
 from cipherwright._cipher import Cipher
 from cipherwright._cost.metrics import Row
-from cipherwright._errors import InputError
+from cipherwright._errors import InputError, MissingTool
 from cipherwright._implement.request import Request
 from cipherwright._work import Budget
 
@@ -31,9 +30,9 @@ class Unfinished(InputError):
 
 
 def side_by_side(
-    tasks: Sequence[Callable[[], T]], budget: Budget, seconds: float = math.inf
+    tasks: Sequence[Callable[[_native.Control], T]], budget: Budget
 ) -> list[T | InputError]:
-    """Each task's result or refusal. A compiler cannot be stopped, so a late one is left behind."""
+    """Each task's result or refusal. One that is slow to stop is left behind."""
     waiting, done = deque(enumerate(tasks)), dict[int, Any]()
 
     def work(control: _native.Control) -> None:
@@ -43,9 +42,10 @@ def side_by_side(
             except IndexError:
                 return
             try:
-                done[number] = task()
+                done[number] = task(control)
             except BaseException as error:
-                done[number] = error
+                if not control.expired():
+                    done[number] = error
 
     def wait(control: _native.Control) -> dict[int, Any]:
         count = min(budget.threads, len(tasks))
@@ -57,12 +57,7 @@ def side_by_side(
                 worker.join(0.02)
         return dict(done)
 
-    # A budget of its own, since a share of an endless one is endless.
-    allowed, finished = min(seconds, budget.left()), {}
-    if allowed > 0:
-        part = Budget(allowed)
-        finished = part.run("cost", wait)
-        budget.interrupted |= part.interrupted
+    finished = budget.run("cost", wait) if budget.left() else {}
     for outcome in finished.values():
         if isinstance(outcome, BaseException) and not isinstance(outcome, InputError):
             raise outcome
@@ -96,12 +91,12 @@ def row(request: Request, outcome: Row | InputError) -> Row:
     return facts | sizes
 
 
-def software_task(request: Request, tuned: bool) -> Callable[[], Row]:
+def software_task(request: Request, tuned: bool) -> Callable[[_native.Control], Row]:
     from cipherwright._software import measure
 
     if isinstance(request.design, Cipher):
         request.design._graph  # noqa: B018 (tracing runs the user's code, so not on many threads)
-    return lambda: {**measure(request, thorough=tuned), "tuned": tuned}
+    return lambda control: {**measure(request, thorough=tuned, control=control), "tuned": tuned}
 
 
 def software(requests: Sequence[Request], budget: Budget, tuned: bool) -> list[Row]:
@@ -129,14 +124,16 @@ def hardware(
     return list(map(row, requests, (_stoppable(task, budget) for task in tasks)))
 
 
-def first_mapping(request: Request, budget: Budget, seconds: float) -> Row:
+def first_mapping(request: Request, budget: Budget) -> Row:
     """The area that the first flow gives, for when there is no time to try the others."""
     from cipherwright._hardware import asic, cells, tools
     from cipherwright._hardware.design import one_core
 
-    tools.check_yosys()
-    part = Budget(seconds)
-    (built,) = side_by_side([partial(one_core, request)], budget, seconds)
+    try:
+        tools.check_yosys()
+    except MissingTool as error:
+        return row(request, InputError(str(error)))
+    (built,) = side_by_side([lambda _: one_core(request)], budget)
     if isinstance(built, InputError):
         return row(request, built)
     design, core = built
@@ -144,10 +141,10 @@ def first_mapping(request: Request, budget: Budget, seconds: float) -> Row:
     def synthesise() -> Row:
         with tools.workplace() as folder:
             try:
-                synthesis = asic.Synthesis(design, core, None, False, folder, part)
+                synthesis = asic.Synthesis(design, core, None, False, folder, budget)
                 mapping = next(synthesis.mappings())
             except InputError:
-                if part.left():
+                if budget.left():
                     raise
                 raise Unfinished(budget) from None
         return {

@@ -9,6 +9,7 @@ from cipherwright._checks import choice
 from cipherwright._cost import table
 from cipherwright._cost.metrics import Row, Scale, Weights, ranked
 from cipherwright._cost.plot import size_against_speed
+from cipherwright._report.job import Parts
 from cipherwright._report.picture import Picture
 from cipherwright._result import Result
 
@@ -36,6 +37,9 @@ class Costs(Result):
     def plot(self) -> Picture:
         """Size against time, for the rows that have both."""
         return size_against_speed(self.results, self._scale)
+
+    def _parts(self) -> Parts:
+        return table.parts(self.results, list(dict.fromkeys(self._notes())))
 
     def __repr__(self) -> str:
         return self.table().rstrip()

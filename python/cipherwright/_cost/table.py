@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from cipherwright._cost.metrics import Row
-from cipherwright._report import export
+from cipherwright._report import export, text
+from cipherwright._report.job import Parts
 from cipherwright._report.text import printable
 
 # The heading and decimals of each figure that is shown, if some row has it
@@ -93,6 +94,12 @@ def as_text(rows: Sequence[Row], notes: Sequence[str]) -> str:
         for name, *figures, origin in lines
     ]
     return "\n".join([*table, *[""] * bool(notes), *map(printable, notes)]) + "\n"
+
+
+def parts(rows: Sequence[Row], notes: Sequence[str]) -> Parts:
+    header, *body = _cells(rows)
+    yield text.table(list(map(str, header)), body, numeric=range(1, len(header) - 1))
+    yield from map(text.line, notes)
 
 
 def as_latex(rows: Sequence[Row], notes: Sequence[str]) -> str:

@@ -38,6 +38,14 @@ def workplace() -> Iterator[Path]:
         yield Path(folder)
 
 
+def _output(process: subprocess.Popen[bytes], tool: str, budget: Budget) -> str:
+    # In short waits, as another thread may stop the budget.
+    while left := budget.left():
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=min(left, 0.1))[0].decode(errors="replace")
+    raise OutOfTime(f"{tool} did not finish in {budget.time_limit:g} s; raise the time limit")
+
+
 def run(tool: str, command: list[str], folder: Path, budget: Budget) -> str:
     """What the tool prints. Its own children, such as ABC, end with it."""
     process = subprocess.Popen(
@@ -51,10 +59,7 @@ def run(tool: str, command: list[str], folder: Path, budget: Budget) -> str:
         start_new_session=True,
     )
     try:
-        log = process.communicate(timeout=min(budget.left(), 1e6))[0].decode(errors="replace")
-    except subprocess.TimeoutExpired:
-        limit = f"{budget.time_limit:g} s"
-        raise OutOfTime(f"{tool} did not finish in {limit}; raise the time limit") from None
+        log = _output(process, tool, budget)
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()

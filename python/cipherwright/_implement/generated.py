@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from cipherwright._errors import InputError
-from cipherwright._files import check_new, write_new
+from cipherwright._files import write_all
 from cipherwright._implement.request import Design, request
 from cipherwright._result import Result
 
@@ -27,17 +26,7 @@ class Generated(Result):
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Writes the files into `folder`, which is made if need be. If one exists, writes none."""
-        try:
-            os.makedirs(folder, exist_ok=True)
-        except FileExistsError:
-            raise InputError(f"{os.fspath(folder)} is a file, not a folder") from None
-        except OSError as error:
-            raise InputError(f"cannot make {os.fspath(folder)}: {error.strerror}") from None
-        paths = {os.path.join(folder, name): text for name, text in self.files.items()}
-        for path in paths:
-            check_new(path, overwrite)
-        for path, text in paths.items():
-            write_new(path, text, overwrite)
+        write_all(folder, self.files, overwrite)
 
 
 def generate(

@@ -1,107 +1,149 @@
-"""`evaluate`: the design report.
-
-A section is a module in `sections` with a `TITLE`, a `compute(job)` that returns JSON data, and a
-`render(data)` that shows it. To add one, write the module and name it in `SECTIONS`.
-"""
+"""`evaluate`: the design report."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterable
 
 from cipherwright import _native
+from cipherwright._checks import listed
+from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._load import Spec, cipher
-from cipherwright._report import text
-from cipherwright._report.job import Job, Section
-from cipherwright._report.sections import (
-    attacks,
-    cost,
-    diffusion,
-    masking,
-    sboxes,
-    structure,
-    throughput,
-    trails,
+from cipherwright._report import summary, text
+from cipherwright._report.gathering import NO_TIME, Subject, gather, skipped
+from cipherwright._report.job import Data
+from cipherwright._report.report import Report
+from cipherwright._report.sections import SECTIONS
+from cipherwright._work import Budget, show_progress
+
+MAX_RIVALS = 12
+SECONDS_EACH = 30
+
+# These are instant, and a speed must be measured while nothing else runs.
+_FIRST = ("structure", "throughput")
+# The quick and the most telling start first.
+_SHARED = (
+    *("trails", "sboxes", "diffusion", "degree", "structural", "cost", "impossible", "masking"),
+    *("integral", "boomerang", "differential_linear", "saturation", "hardness"),
 )
-from cipherwright._work import Budget
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-# In order of running. Trails take half of the time that is left, and the attacks share the rest.
-SECTIONS: dict[str, Section] = {
-    "structure": structure,
-    "sboxes": sboxes,
-    "diffusion": diffusion,
-    "throughput": throughput,
-    "cost": cost,
-    "masking": masking,
-    "trails": trails,
-    **attacks.SECTIONS,
-}
+# Parts of the time limit: for the margin, and for work that is slow to stop.
+_MARGIN, _GRACE = 0.12, 0.03
+# Seconds, for the pictures that need the last results
+_DRAWING = 1.5
 
 
-def render_section(key: str, data: dict[str, Any]) -> Iterator[RenderableType]:
-    """One section under its title."""
-    yield text.line(SECTIONS[key].TITLE, "bold")
-    if data.get("status") == "skipped":
-        yield text.line(f"Skipped: {data['reason']}.")
-    else:
-        yield from SECTIONS[key].render(data)
-    yield text.line("")
+def plan(
+    spec: Spec,
+    against: Spec | Iterable[Spec],
+    time_limit: float | None,
+    threads: int | None,
+    seed: int,
+) -> tuple[list[Spec], Budget]:
+    alone = isinstance(against, str | os.PathLike | Cipher)
+    rivals = [against] if alone else listed(against, "against")
+    if len(rivals) > MAX_RIVALS:
+        raise InputError(
+            f"at most {MAX_RIVALS} designs can be compared with one, not {len(rivals)}"
+        )
+    limit = SECONDS_EACH * (1 + len(rivals)) if time_limit is None else time_limit
+    return [spec, *rivals], Budget(limit, threads, seed)
 
 
-class Report:
-    """What `evaluate` found. Print it, or index it by the keys of `to_dict()`."""
-
-    __module__ = "cipherwright"
-
-    def __init__(self, data: dict[str, Any]) -> None:
-        self._data = data
-
-    def __getitem__(self, key: str) -> Any:
-        return copy.deepcopy(self._data[key])
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `evaluate --json` prints."""
-        return copy.deepcopy(self._data)
-
-    def __repr__(self) -> str:
-        return text.plain(part for key in SECTIONS for part in render_section(key, self._data[key]))
+def _at_once(subject: Subject, key: str, budget: Budget) -> None:
+    try:
+        subject.done[key] = SECTIONS[key].tasks[0].find(subject.job(budget))
+    except InputError as error:
+        subject.done[key] = skipped(str(error))
 
 
-def build(spec: Spec, budget: Budget, on_section: Callable[[str, dict[str, Any]], None]) -> Report:
-    """Runs every section, and hands each over as soon as it is done."""
-    sections: dict[str, Any] = {}
-    job = Job(spec, cipher(spec), budget, sections)
-    job.cipher._graph  # noqa: B018 (a description that fails to trace is an error, not a skip)
-    _native.backend()  # and so is a back end that cannot be had
-    for key, section in SECTIONS.items():
-        data: dict[str, Any] = {"status": "skipped", "reason": "interrupted"}
-        try:
-            if not budget.interrupted:
-                data = section.compute(job)
-        except KeyboardInterrupt:
-            budget.interrupted = True
-        except InputError as error:
-            data["reason"] = str(error)
-        sections[key] = data
-        on_section(key, data)
-    return Report(
-        {
-            "cipherwright": _native.VERSION,
-            "cipher": job.cipher.name,
-            "seconds": budget.elapsed(),
-            "interrupted": budget.interrupted,
-            **sections,
-        }
-    )
+def _document(subject: Subject, budget: Budget) -> Data:
+    sections = {key: subject.done[key] for key in SECTIONS}
+    return {
+        "cipherwright": _native.VERSION,
+        "cipher": subject.cipher.name,
+        "seconds": budget.elapsed(),
+        "interrupted": budget.interrupted,
+        "cached": [key for key in SECTIONS if any(n.startswith(key) for n in subject.memory.hits)],
+        "summary": summary.of(sections),
+        **sections,
+    }
+
+
+def _announcer(budget: Budget, named: bool) -> Callable[[Subject, str], None]:
+    said: set[tuple[Subject, str]] = set()
+
+    def announce(subject: Subject, key: str) -> None:
+        for label, value in summary.facts(key, subject.done[key]).items():
+            line = f"{subject.cipher.name}: " * named + f"{label}: {value}"
+            if (subject, line) not in said and key != "structure":
+                said.add((subject, line))
+                show_progress("")
+                line = f"{budget.elapsed():5.1f} s  {text.printable(line)}"
+                print(line, file=sys.stderr, flush=True)
+
+    return announce
+
+
+def build(
+    specs: list[Spec],
+    budget: Budget,
+    *,
+    cache: bool,
+    stream: bool,
+    draw: bool = False,
+) -> Report:
+    """With `stream`, figures go to standard error as they come. With `draw`, the pictures are made
+    within the time limit too."""
+    _native.backend()  # a back end that cannot be had is an error, not a skip
+    subjects = [Subject(each, cipher(each), cache) for each in specs]
+    report, announce = Report._of(subjects[0]), _announcer(budget, len(subjects) > 1)
+
+    def listener(subject: Subject, key: str, last: bool) -> None:
+        if stream:
+            announce(subject, key)
+        if draw and last and subject is subjects[0] and not budget.interrupted:
+            report._pictures(key, subject.done[key])
+
+    for subject in subjects:
+        for key in _FIRST:
+            _at_once(subject, key, budget)
+    for subject in subjects:
+        for key in _FIRST:
+            listener(subject, key, True)
+    limit = budget.time_limit
+    with budget.part(budget.left() - draw * min(_DRAWING, 0.3 * limit)):
+        with budget.part((1 - _MARGIN) * budget.left()):
+            shared = {key: SECTIONS[key] for key in _SHARED}
+            gather(subjects, shared, budget, grace=_GRACE * limit, listener=listener)
+        gather(subjects, {"margin": SECTIONS["margin"]}, budget, grace=_GRACE * limit)
+    for subject in subjects:
+        if subject.done["margin"].get("reason") in (NO_TIME, "interrupted"):
+            # Without time it still sums up the distinguishers.
+            with budget.part(0), contextlib.suppress(KeyboardInterrupt):
+                _at_once(subject, "margin", budget)
+    own, *rivals = (_document(subject, budget) for subject in subjects)
+    report._data = {**own, "against": rivals}
+    return report
 
 
 def evaluate(
-    spec: Spec, /, *, time_limit: float = 30, threads: int | None = None, seed: int = 0
+    spec: Spec,
+    /,
+    *,
+    against: Spec | Iterable[Spec] = (),
+    cache: bool = True,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    seed: int = 0,
 ) -> Report:
-    """The design report. At the time limit or on Ctrl-C, it holds what is proved by then."""
-    return build(spec, Budget(time_limit, threads, seed), lambda *_: None)
+    """The design report. At the time limit or on Ctrl-C, it holds what is proved by then.
+
+    The designs in `against` are put beside it. They share the time, which by default is 30 s for
+    each design. With `cache`, it builds on what earlier runs proved. A terminal or a notebook shows
+    figures as they come.
+    """
+    watched = sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    return build(*plan(spec, against, time_limit, threads, seed), cache=cache, stream=watched)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cipherwright._cipher import Cipher
 from cipherwright._load import Spec
+from cipherwright._report.cache import Memory
 from cipherwright._work import Budget
 
 if TYPE_CHECKING:
@@ -20,21 +21,47 @@ Data = dict[str, Any]
 
 
 class Job(NamedTuple):
-    """One run of `evaluate`."""
+    """One design, as one task sees it."""
 
     # As the user named it, which for an authenticated cipher is more than the permutation.
     spec: Spec
     cipher: Cipher
     budget: Budget
+    memory: Memory
     # The sections so far
     done: Data
 
 
-class Section(Protocol):
-    """A module in `sections`. An `InputError` from `compute` skips the section with that reason."""
+class Task(NamedTuple):
+    """Work for one core. An `InputError` from `find` skips it with that reason."""
 
-    TITLE: str
+    find: Callable[[Job], Data]
+    # Its claim on the time, beside the other tasks' weights
+    weight: float = 1
+    # The most that it takes of the time limit, however much is spare
+    most: float = 1
+    # The key that its result goes under, unless it is merged into the section
+    part: str | None = None
+    # Whether a second turn, which goes on from the first, could add to this result
+    is_open: Callable[[Data], bool] = lambda _: False
+    # The weight of that turn. With 0 it gets only time that nothing else wants.
+    again: float = 0
 
-    def compute(self, job: Job) -> Data: ...
 
-    def render(self, data: Data) -> Parts: ...
+class Basis(NamedTuple):
+    """What a section's figures rest on."""
+
+    status: str
+    model: str
+    # The arguments of the commands that recompute them
+    commands: list[list[object]]
+
+
+class Section(NamedTuple):
+    title: str
+    tasks: tuple[Task, ...]
+    render: Callable[[Data], Parts]
+    # The few figures by which designs are compared
+    facts: Callable[[Data], dict[str, str]]
+    # From the data, the design, and its name on the command line
+    basis: Callable[[Data, Cipher, str], Basis]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import io
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from cipherwright._errors import InputError, MissingTool
+from cipherwright._errors import InputError
 from cipherwright._files import write_new
 
 if TYPE_CHECKING:
@@ -17,10 +17,8 @@ FORMATS = ("png", "svg", "pdf")
 
 def new_figure(width: float, height: float) -> Figure:
     """A figure that needs no display."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise MissingTool("pictures need matplotlib; run: pip install matplotlib") from None
+    from matplotlib.figure import Figure
+
     return Figure(figsize=(width, height), layout="constrained")
 
 
@@ -32,14 +30,22 @@ class Picture:
     def __init__(self, figure: Figure) -> None:
         self.figure = figure
 
-    def _render(self, form: str) -> bytes:
+    def _render(self, form: str, **options: Any) -> bytes:
         import warnings
 
         buffer = io.BytesIO()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            self.figure.savefig(buffer, format=form, dpi=150)
+            self.figure.savefig(buffer, format=form, dpi=150, **options)
         return buffer.getvalue()
+
+    def _svg(self) -> str:
+        """Small, the same each time, and with text that can be searched and edited."""
+        import matplotlib
+
+        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "cipherwright"}):
+            blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            return self._render("svg", metadata=blank).decode()
 
     def _repr_png_(self) -> bytes:
         return self._render("png")

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
+WARNING = "bold red"
+
 
 def printable(text: str) -> str:
     """`text` without the control characters that could drive a terminal."""
@@ -50,6 +52,18 @@ def number(value: float) -> str:
 def at_least(value: float) -> str:
     """A lower bound, rounded down so that it stays true."""
     return number(math.floor(value * 100 + 1e-6) / 100)
+
+
+def span(least: int, most: int | None) -> str:
+    """A number that is known to lie in this range."""
+    return (
+        f"{least} or more" if most is None else str(most) if least >= most else f"{least} to {most}"
+    )
+
+
+def warnings(parts: Iterable[RenderableType]) -> list[str]:
+    """The lines that report a break of the whole design."""
+    return [str(part) for part in parts if getattr(part, "style", None) == WARNING]
 
 
 def counted(count: int, noun: str) -> str:

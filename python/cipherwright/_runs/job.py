@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from cipherwright import _native
 from cipherwright._runs.task import Done, Prepare, Task, decoded
 from cipherwright._runs.threads import Inbox, Threads
-from cipherwright._work import Budget, _show
+from cipherwright._work import Budget, show_progress
 
 if TYPE_CHECKING:
     from cipherwright._runs.checkpoint import Checkpoint
@@ -92,7 +92,7 @@ class Job:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool | None:
         self._stack.close()
-        _show("")
+        show_progress("")
         if kind is KeyboardInterrupt:
             self._budget.interrupted, self.complete = True, False
             return True
@@ -136,7 +136,7 @@ class Job:
             self._shown = time.monotonic()
             total = f" of {len(arguments):,}" if isinstance(arguments, Sized) else ""
             state = (self.note or f"{taken:,}{total} tasks") if workers else "waiting for workers"
-            _show(f"{self._name}: {state} ({self._budget.elapsed():.0f} s)")
+            show_progress(f"{self._name}: {state} ({self._budget.elapsed():.0f} s)")
 
     def _results(
         self, task: Task, arguments: Iterable[A], stage: str | None, partial: bool

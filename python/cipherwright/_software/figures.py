@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from cipherwright import _native
 from cipherwright._errors import InputError
 from cipherwright._implement.request import Request
 from cipherwright._software.function import Function, machine, primary
@@ -16,13 +17,15 @@ def figures(function: Function) -> dict[str, Any]:
     return dict(function.figures)
 
 
-def measure(request: Request, *, thorough: bool = True) -> dict[str, Any]:
+def measure(
+    request: Request, *, thorough: bool = True, control: _native.Control | None = None
+) -> dict[str, Any]:
     """One row. Without `thorough` the code is not tuned: it is a little worse, and sooner there."""
     if request.target == "c":
         raise InputError(
             "the cost of C depends on its compiler; measure avr, cortex-m0, cortex-m3 or verilog"
         )
-    function = primary(request, thorough)
+    function = primary(request, thorough, control)
     exact = request.target == "avr"
     sboxes = function.code.lanes_and_words()
     return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from cipherwright import _native
@@ -48,6 +49,7 @@ class Function:
         inverse: bool = False,
         stem: str | None = None,
         thorough: bool = True,
+        control: _native.Control | None = None,
     ) -> None:
         self.request, self.inverse = request, inverse
         query = {
@@ -75,8 +77,12 @@ class Function:
             self.direction = "decrypt" if inverse else "encrypt"
         masked = "_masked" if share_count(request) > 1 else ""
         self.name = f"{stem or request.name}{masked}_{self.direction}"
+        limit = control or _native.Control(math.inf)
         try:
-            self.code = abandonable(lambda: _native.Code(native, query))
+            self.code = abandonable(lambda: _native.Code(native, query, limit))
+        except KeyboardInterrupt:
+            limit.stop()
+            raise
         except InputError as error:
             what = f"the inverse of {request.title}" if inverse else request.title
             raise InputError(f"no {request.target} code for {what}: {error}") from None
@@ -92,7 +98,9 @@ class Function:
         return self.code.source(self.name, random, list(self.params), self.prototype)
 
 
-def primary(request: Request, thorough: bool = True) -> Function:
+def primary(
+    request: Request, thorough: bool = True, control: _native.Control | None = None
+) -> Function:
     """The function that is measured: encryption, unless only decryption is asked for."""
     inverse = request.direction == "decrypt"
-    return Function(request, request.design, inverse=inverse, thorough=thorough)
+    return Function(request, request.design, inverse=inverse, thorough=thorough, control=control)

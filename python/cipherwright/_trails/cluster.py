@@ -70,7 +70,8 @@ def cluster(
             raise InputError("give either the largest weight or the slack")
         limit = weight_limit(max_weight, "the largest weight")
     else:
-        row = bounds(query, budget, share=0.5)[-1]
+        with budget.part(budget.left() / 2):
+            row = bounds(query, budget)[-1]
         if row["best"] is None and row["status"] != "impossible" and not budget.interrupted:
             raise InputError("no trail was found in time to start from; give the largest weight")
         limit += row["best"] or 0

@@ -84,7 +84,7 @@ class Query:
         return span
 
     def native(self, threads: int, enough: float | None = None) -> dict[str, Any]:
-        return {**self.fields, "threads": threads, "enough": enough}
+        return {**self.fields, "threads": threads, "enough": enough, "known": None}
 
     def header(self) -> dict[str, Any]:
         """What every result says about itself."""

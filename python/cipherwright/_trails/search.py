@@ -14,11 +14,18 @@ from cipherwright._work import Budget
 
 
 def bounds(
-    query: Query, budget: Budget, *, enough: float | None = None, share: float = 1.0
+    query: Query,
+    budget: Budget,
+    *,
+    enough: float | None = None,
+    known: list[dict[str, Any]] | None = None,
 ) -> list[dict[str, Any]]:
-    """A row for each number of rounds. The search winds down once a bound reaches `enough`."""
-    graph, fields = query.cipher._graph, query.native(budget.threads, enough)
-    rows = budget.run(f"{query.kind} trails", lambda c: _native.trails(graph, fields, c), share)
+    """A row for each number of rounds. The search winds down once a bound reaches `enough`.
+
+    With `known`, the `progress` of earlier rows, it goes on from there, and each row has its own.
+    """
+    graph, fields = query.cipher._graph, query.native(budget.threads, enough) | {"known": known}
+    rows = budget.run(f"{query.kind} trails", lambda c: _native.trails(graph, fields, c))
     for row in rows:
         row |= query.trail(row.pop("found"))
         if query.metric == "active" and row["lower_bound"] is not None:

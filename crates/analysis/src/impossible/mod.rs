@@ -29,6 +29,8 @@ pub struct Query {
     pub kind: Kind,
     /// Count the pairs over this many rounds. By default, find the most rounds that have one.
     pub rounds: Option<usize>,
+    /// Without `rounds`, up to so many are known to have one, and are left out.
+    pub known: usize,
     /// How many pairs to list.
     pub keep: usize,
     /// The number of threads.
@@ -295,7 +297,7 @@ pub fn search(graph: &Graph, query: &Query, control: &Control) -> Result<Vec<Cou
         let longer = |rounds: &usize| !control.expired() && !layers.misses(*rounds).is_empty();
         start = (2..=last).take_while(longer).last().unwrap_or(1);
     }
-    for rounds in start..=last {
+    for rounds in start.max(query.known + 1).min(last)..=last {
         let count = search.count(rounds, true)?;
         let done = count.count == 0 || control.expired();
         counts.push(count);

@@ -24,6 +24,8 @@ const KEYS: usize = 32;
 pub struct Query {
     /// By default, the most that have a distinguisher.
     pub rounds: Option<usize>,
+    /// Without `rounds`, up to so many are known to have one, and are left out.
+    pub known: usize,
     /// The bits that take all values. By default, a set is searched for and then made smaller.
     pub active: Option<Vec<bool>>,
     /// For the experiment.
@@ -136,7 +138,10 @@ pub fn search(graph: &Graph, query: &Query, control: &Control) -> Result<Integra
     let (mut result, mut best) = (Integrals::default(), None);
     result.all_rounds = last;
     control.share(0.8, || -> Result<()> {
-        for rounds in query.rounds.map_or(1..=last, |rounds| rounds..=rounds) {
+        for rounds in query
+            .rounds
+            .map_or(query.known + 1..=last, |rounds| rounds..=rounds)
+        {
             let outcome = match &given {
                 Some(active) => search.with_set(rounds, active)?,
                 None => search.with_any_set(rounds, best.as_ref())?,

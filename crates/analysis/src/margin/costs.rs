@@ -121,9 +121,11 @@ impl<'a> Tally<'a> {
     /// Quisquater). A sum over pairs has two texts, and gains only by counting equal ones together.
     fn sum(&mut self, steps: &[Step], times: f64, pairs: bool) {
         let (outer, inner) = steps.split_at(steps.partition_point(|step| step.depth == 1));
-        let text = outer.iter().map(|step| step.keys.len()).sum::<usize>() as f64;
+        let text = steps.iter().map(|step| step.text).sum::<usize>() as f64;
         self.guess(inner);
-        let transform = self.guessed() as f64 + text + text.max(1.0).log2();
+        // Each entry of the table passes all the steps, and each level of the transform.
+        let each = text.max(steps.len() as f64).max(1.0);
+        let transform = self.guessed() as f64 + text + each.log2();
         self.guess(outer);
         let texts = self.data.min(if pairs { 2.0 * text } else { text });
         let plain = self.guessed() as f64 + texts + (steps.len().max(1) as f64).log2();

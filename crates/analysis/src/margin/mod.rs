@@ -5,7 +5,9 @@
 mod costs;
 mod outer;
 
-use algebra::{BitVec, Control, Matrix, Result, ensure};
+use std::sync::OnceLock;
+
+use algebra::{BitVec, Control, Matrix, Result, ensure, parallel};
 use graph::Graph;
 use serde::Deserialize;
 
@@ -28,6 +30,8 @@ pub struct Distinguisher {
     pub strength: f64,
     /// For the input and the output: one difference or mask, or a basis of them.
     pub ends: [Vec<Vec<bool>>; 2],
+    /// The fewest and the most rounds to try before it.
+    pub before: (usize, usize),
 }
 
 struct Cipher<'a> {
@@ -36,22 +40,18 @@ struct Cipher<'a> {
     /// Carry a difference and a mask from the block to the state of any round, if rounds are alike.
     entry: Option<[Matrix; 2]>,
     /// For each side and number of rounds, once it is needed.
-    outers: [Vec<Option<Option<Outer>>>; 2],
+    outers: [Vec<OnceLock<Result<Option<Outer>>>>; 2],
 }
 
 impl Cipher<'_> {
-    fn prepare(&mut self, side: usize, rounds: usize) -> Result<()> {
-        if rounds > 0 && self.outers[side][rounds].is_none() {
+    fn outer(&self, side: usize, rounds: usize) -> &Result<Option<Outer>> {
+        self.outers[side][rounds].get_or_init(|| {
             let window = match side {
                 0 => self.graph.window(1, rounds)?,
-                _ => self
-                    .graph
-                    .window(self.rounds + 1 - rounds, self.rounds)?
-                    .inverse()?,
+                _ => (self.graph.window(self.rounds + 1 - rounds, self.rounds)?).inverse()?,
             };
-            self.outers[side][rounds] = Some(Outer::new(&window)?);
-        }
-        Ok(())
+            Outer::new(&window)
+        })
     }
 
     fn peel(
@@ -85,7 +85,7 @@ impl Cipher<'_> {
                 steps: vec![],
             });
         }
-        let outer = self.outers[side][rounds].as_ref()?.as_ref()?;
+        let outer = self.outer(side, rounds).as_ref().ok()?.as_ref()?;
         Some(match masks {
             true => outer.for_masks(ends.iter()),
             false => outer.for_differences(base, &space, control),
@@ -98,6 +98,7 @@ impl Cipher<'_> {
 pub fn attacks(
     graph: &Graph,
     distinguishers: &[Distinguisher],
+    threads: usize,
     control: &Control,
 ) -> Result<Vec<Option<Vec<Cost>>>> {
     let (net, n, key) = (Net::new(graph)?, graph.block_bits(), graph.key_bits());
@@ -117,11 +118,11 @@ pub fn attacks(
     let inner = net.rounds.get(1..rounds - 1).unwrap_or(&[]);
     let alike = inner.windows(2).all(|pair| pair[0] == pair[1]) && tables(0).eq(tables(1 % rounds));
     let both = |entry: Matrix| Some([entry.clone(), invert(&entry).ok()?.transpose()]);
-    let mut cipher = Cipher {
+    let cipher = Cipher {
         graph,
         rounds,
         entry: graph.entry().ok().filter(|_| alike).and_then(both),
-        outers: [0, 1].map(|_| (0..=rounds).map(|_| None).collect()),
+        outers: [0, 1].map(|_| (0..=rounds).map(|_| OnceLock::new()).collect()),
     };
     let operations = net
         .rounds
@@ -129,8 +130,7 @@ pub fn attacks(
         .map(|round| round.cells.len())
         .sum::<usize>()
         .max(1);
-    let mut results = Vec::new();
-    for found in distinguishers {
+    let attack = |found: &Distinguisher| {
         ensure!(
             (1..rounds).contains(&found.rounds)
                 && found.ends.iter().flatten().all(|end| end.len() == n),
@@ -138,16 +138,18 @@ pub fn attacks(
         );
         let (added, mut feasible) = (rounds - found.rounds, Vec::new());
         // An integral's input set does not survive a round before it.
-        let most = if found.attack == Attack::Integral {
-            0
-        } else {
-            added
+        let most = match found.attack {
+            Attack::Integral => 0,
+            _ => added.min(found.before.1),
         };
-        for before in (0..=most).take_while(|_| !control.expired()) {
-            cipher.prepare(0, before)?;
-            cipher.prepare(1, added - before)?;
-            let peels = [(0, before), (1, added - before)]
-                .map(|(side, rounds)| cipher.peel(found, side, rounds, control));
+        for before in (found.before.0..=most).take_while(|_| !control.expired()) {
+            let sides = [(0, before), (1, added - before)];
+            for (side, rounds) in sides.into_iter().filter(|side| side.1 > 0) {
+                if let Err(error) = cipher.outer(side, rounds) {
+                    return Err(algebra::Error(error.0.clone()));
+                }
+            }
+            let peels = sides.map(|(side, rounds)| cipher.peel(found, side, rounds, control));
             if let [Some(first), Some(last)] = peels {
                 let sizes = Sizes {
                     block: n as f64,
@@ -159,7 +161,10 @@ pub fn attacks(
             }
         }
         feasible.retain(|cost| cost.data <= n as f64 && cost.time < key as f64);
-        results.push((!control.expired()).then_some(feasible));
-    }
-    Ok(results)
+        Ok((!control.expired()).then_some(feasible))
+    };
+    let all = parallel::map(distinguishers.len(), threads, |i| {
+        attack(&distinguishers[i])
+    });
+    all.into_iter().collect()
 }

@@ -2,7 +2,7 @@
 //! what that filters out.
 
 use algebra::{BitVec, Control, Result};
-use graph::Graph;
+use graph::{Graph, Sum};
 
 use crate::deduction::Deduction;
 use crate::net::{Lowering, Round, Rules};
@@ -25,6 +25,8 @@ pub struct Step<'a> {
     pub keys: &'a [BitVec],
     /// -log2 of the share of wrong pairs that pass.
     pub filter: usize,
+    /// Under masks: the bits of the plaintext or ciphertext that it is the first to read.
+    pub text: usize,
 }
 
 /// All that is undone, in order.
@@ -90,6 +92,7 @@ impl Outer {
             depth: depths[self.round.cells[cell].outputs.start as usize],
             keys: &self.keys[cell],
             filter: 0,
+            text: 0,
         }
     }
 
@@ -104,12 +107,19 @@ impl Outer {
         }
         let mut cells = self.cone(needed, |_| false);
         cells.sort_by_key(|&cell| self.step(cell, &depths).depth);
+        // In a Feistel or ARX design the deeper operations read the text too.
+        let (width, mut read) = (self.round.outputs.len(), Space::default());
+        let direct = |sum: &Sum| {
+            let atoms = sum.iter().map(|&atom| atom as usize);
+            BitVec::from_ones(width, atoms.filter(|&atom| atom < width))
+        };
+        let step = |cell: usize| Step {
+            text: read.extend(self.round.cells[cell].inputs.iter().map(direct)),
+            ..self.step(cell, &depths)
+        };
         Peel {
             spread: 0,
-            steps: cells
-                .into_iter()
-                .map(|cell| self.step(cell, &depths))
-                .collect(),
+            steps: cells.into_iter().map(step).collect(),
         }
     }
 

@@ -6,6 +6,7 @@
 mod branch;
 pub(crate) mod part;
 mod patterns;
+mod progress;
 mod query;
 mod replay;
 mod sat;
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 use algebra::{Control, Error, Result, ensure};
 use graph::{Graph, Op, Spn, Stages};
 
+pub use progress::Progress;
 pub use query::{Bound, Engine, Kind, Listing, Metric, Query, Round, Status, Trail};
 pub(crate) use sat::formula;
 use weight::{INFINITE, Weight, from_float, to_float};
@@ -143,6 +145,14 @@ impl<'a> Task<'a> {
     /// For 1, 2, .. rounds with free ends.
     fn ladder(&self) -> Result<Vec<Finding>> {
         let mut findings = vec![Finding::default(); self.rounds()];
+        let known = self.query.known.iter().flatten();
+        for ((finding, known), rounds) in findings.iter_mut().zip(known).zip(1..) {
+            *finding = known.finding(self, rounds)?;
+            self.note(finding.lower);
+        }
+        if findings.iter().all(Finding::is_settled) {
+            return Ok(findings);
+        }
         match self.query.engine {
             Engine::Patterns => return patterns::search(self, &mut findings).map(|()| findings),
             // They only help the next engine, so it is no error if the design has none.

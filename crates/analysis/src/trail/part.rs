@@ -51,6 +51,7 @@ impl Part {
             input: end(0),
             output: end(1),
             enough: None,
+            known: None,
             threads: self.threads,
         };
         let spn = self.spn.clone().filter(|spn| branch::check(spn).is_ok());

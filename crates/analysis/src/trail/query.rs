@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Progress;
+
 /// Differences or masks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,6 +58,8 @@ pub struct Query {
     pub output: Option<Vec<bool>>,
     /// Once this lower bound is proved, longer trails get only a moment more.
     pub enough: Option<f64>,
+    /// What an earlier search found for 1, 2, .. rounds. With this, each bound has its `progress`.
+    pub known: Option<Vec<Progress>>,
     /// The number of threads.
     pub threads: usize,
 }
@@ -111,6 +115,9 @@ pub struct Bound {
     pub engine: Engine,
     /// The best trail found.
     pub found: Option<Trail>,
+    /// What a later search needs to go on from here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
 }
 
 /// The trails up to a weight.

@@ -25,6 +25,8 @@ pub struct Finding {
     pub lower: Weight,
     /// What proved `lower`.
     pub engine: Engine,
+    /// The fewest active S-boxes in a pattern, where that took a long search.
+    pub fewest: Option<u32>,
     pub best: Option<(Weight, Witness)>,
 }
 

@@ -273,7 +273,12 @@ mod tests {
                     protection: Protection::None,
                     thorough: false,
                 };
-                let code = Code::new(Design::SBox(sbox.clone(), false), options).unwrap();
+                let code = Code::new(
+                    Design::SBox(sbox.clone(), false),
+                    options,
+                    &Control::with_limit(f64::INFINITY),
+                )
+                .unwrap();
                 let campaign = Campaign {
                     traces: 202,
                     model,

@@ -65,7 +65,7 @@ def _attack(budget: Budget) -> list[float]:
         Query(pipo_128, "differential", 6, input=first, output=last), budget, 64.42, 0
     )["weight"]
     query = [Usable(6, weight or 0, ([first], [last])).native(pipo_128, "differential")]
-    (ways,) = call("attack", _native.key_recoveries, pipo_128.with_rounds(9), query, budget)
+    (ways,) = call("attack", _native.key_recoveries, pipo_128.with_rounds(9), (query, 1), budget)
     # The paper's way: one round before, whose key is guessed first.
     way = next((way for way in ways or [] if way["before"] == 1 and way["guessed_first"]), None)
     return [weight, way["guessed"], way["data"], way["time"]] if way else []

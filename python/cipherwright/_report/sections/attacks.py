@@ -1,34 +1,187 @@
-"""The analyses beyond trails, a section each, and the margin that sums them up."""
+"""The analyses beyond trails, a section each."""
 
 from __future__ import annotations
 
-from cipherwright._attacks import margin
-from cipherwright._attacks.survey import ANALYSES, Analysis
-from cipherwright._report.job import Data, Job, Parts, Section
+from collections.abc import Callable
+from functools import partial
+
+from cipherwright._attacks import (
+    boomerang,
+    degree,
+    hardness,
+    impossible,
+    integral,
+    saturation,
+    structural,
+)
+from cipherwright._attacks.common import applies
+from cipherwright._cipher import Cipher
+from cipherwright._report import text
+from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
+from cipherwright._work import Budget
 
 
-class _Analysis:
-    def __init__(self, analysis: Analysis) -> None:
-        self.TITLE, self._analysis = analysis.title, analysis
-
-    def compute(self, job: Job) -> Data:
-        return self._analysis.run(job.cipher, job.budget)
-
-    def render(self, data: Data) -> Parts:
-        return self._analysis.render(data)
+def _task(find: Callable[[Cipher, Budget], Data], weight: float, most: float) -> tuple[Task]:
+    return (Task(lambda job: find(job.cipher, job.budget), weight, most),)
 
 
-class _Margin:
-    TITLE = "Margin (estimated)"
-
-    def compute(self, job: Job) -> Data:
-        return margin.summary(job.cipher, job.budget, job.done)
-
-    def render(self, data: Data) -> Parts:
-        return margin.render(data)
+def _basis(command: str, model: str = "") -> Callable[[Data, Cipher, str], Basis]:
+    return lambda data, _, name: Basis(data["status"], model or data["model"], [[command, name]])
 
 
-SECTIONS: dict[str, Section] = {
-    **{key: _Analysis(analysis) for key, analysis in ANALYSES.items()},
-    "margin": _Margin(),
+def _is_bounded(data: Data) -> bool:
+    return bool(data["status"] == "bounded")
+
+
+def _longest(rounds: int | None, settled: bool) -> str:
+    return (
+        f"{rounds}{'' if settled else ' or more'}"
+        if rounds
+        else "none"
+        if settled
+        else "none found"
+    )
+
+
+def _impossible(kind: str, job: Job) -> Data:
+    old: Data | None = job.memory.load(name := f"impossible {kind}")
+    if old and not _is_bounded(old):
+        return old
+    known = old["rounds"] if old and old["count"] else 0
+    new = impossible.find(job.cipher, job.budget, kind, known=known)
+    if old and known and not new["count"]:
+        new = old | {key: new[key] for key in ("status", "none_at")}
+    job.memory.store(name, new)
+    return new
+
+
+def _kinds(data: Data) -> dict[str, Data]:
+    return {kind: data[kind] for kind in impossible.NOUNS if applies(data[kind])}
+
+
+def _render_impossible(data: Data) -> Parts:
+    for kind, noun in impossible.NOUNS.items():
+        if applies(data[kind]):
+            yield from impossible.render(data[kind], detail=False)
+        else:
+            yield text.line(f"Skipped {noun}s: {data[kind]['reason']}.")
+    yield text.line(f"Model: {next(iter(_kinds(data).values()))['model']}.")
+
+
+def _impossible_facts(data: Data) -> dict[str, str]:
+    return {
+        f"longest {impossible.NOUNS[kind]}": _longest(
+            found["count"] and found["rounds"], not _is_bounded(found)
+        )
+        for kind, found in _kinds(data).items()
+    }
+
+
+def _impossible_basis(data: Data, _: Cipher, name: str) -> Basis:
+    found = list(_kinds(data).values())
+    status = "bounded" if any(map(_is_bounded, found)) else "optimal"
+    commands: list[list[object]] = [["impossible", name, "--kind", kind] for kind in _kinds(data)]
+    return Basis(status, found[0]["model"], commands)
+
+
+def _worth(data: Data) -> tuple[int, ...]:
+    found = data["distinguisher"]
+    return (data["rounds"], found["complete"], -found["active"]) if found else ()
+
+
+def _integral_is_open(data: Data) -> bool:
+    return _is_bounded(data) or bool(_worth(data) and not data["distinguisher"]["complete"])
+
+
+def _integral(job: Job) -> Data:
+    old: Data | None = job.memory.load("integral")
+    if old and not _integral_is_open(old):
+        return old
+    # One that was cut short is tried again, as it may yet need less data.
+    known = old["rounds"] - (not old["distinguisher"]["complete"]) if old and _worth(old) else 0
+    new = integral.find(job.cipher, job.budget, known=known)
+    if old:
+        none_at = old["none_at"] or new["none_at"]
+        new = max(new, old, key=_worth) | {"none_at": none_at}
+        new["status"] = "optimal" if none_at or new["rounds"] == new["all_rounds"] else "bounded"
+    job.memory.store("integral", new)
+    return new
+
+
+def _degree_facts(data: Data) -> dict[str, str]:
+    low = sum(bound < data["most"] for bound in data["forward"])
+    return {"rounds below full degree": f"{low} or more"}
+
+
+def _saturation_facts(data: Data) -> dict[str, str]:
+    seen = max((row["rounds"] for row in data["rounds"] if row["visible"]), default=0)
+    return {"longest saturation (measured)": str(seen)} if data["rounds"] else {}
+
+
+def _flaws(data: Data) -> dict[str, str]:
+    return {"structural flaws found": str(len(text.warnings(structural.render(data))))}
+
+
+def _structural_basis(_: Data, __: Cipher, name: str) -> Basis:
+    model = "the description with its own key schedule and constants"
+    return Basis("by line", model, [["structural", name]])
+
+
+def _joined(title: str, kind: str, command: str) -> Section:
+    return Section(
+        title,
+        _task(partial(boomerang.find, kind=kind), 4, 0.08),
+        boomerang.render,
+        lambda data: {f"longest {command} (estimated)": _longest(data["best"], False)},
+        _basis(command),
+    )
+
+
+SECTIONS = {
+    "degree": Section(
+        "Algebraic degree",
+        _task(degree.find, 2, 0.1),
+        degree.render,
+        _degree_facts,
+        _basis("degree", "upper bounds in the block's bits, for every key"),
+    ),
+    "impossible": Section(
+        "Impossible differentials and zero correlation",
+        tuple(
+            Task(partial(_impossible, kind), 4, 0.2, kind, _is_bounded) for kind in impossible.NOUNS
+        ),
+        _render_impossible,
+        _impossible_facts,
+        _impossible_basis,
+    ),
+    "integral": Section(
+        "Integrals",
+        (Task(_integral, 12, 0.4, is_open=_integral_is_open),),
+        integral.render,
+        lambda data: {"longest integral": _longest(data["rounds"], not _is_bounded(data))},
+        _basis("integral"),
+    ),
+    "boomerang": _joined("Boomerangs", "differential", "boomerang"),
+    "differential_linear": _joined("Differential-linear", "linear", "differential-linear"),
+    "structural": Section(
+        "Structural checks",
+        _task(structural.find, 4, 0.1),
+        structural.render,
+        _flaws,
+        _structural_basis,
+    ),
+    "saturation": Section(
+        "Statistical saturation",
+        _task(saturation.find, 2, 0.04),
+        saturation.render,
+        _saturation_facts,
+        _basis("saturation", "the real cipher under random keys"),
+    ),
+    "hardness": Section(
+        "Hardness for a SAT solver",
+        _task(hardness.find, 2, 0.03),
+        hardness.render,
+        lambda data: {"rounds solved by SAT (measured)": str(data["best"] or 0)},
+        _basis("hardness", "one random secret for each number of rounds"),
+    ),
 }

@@ -1,54 +1,34 @@
-"""The cost of generated code and hardware, as far as a small part of the time allows."""
+"""The cost of generated code and hardware."""
 
 from __future__ import annotations
 
+from cipherwright._cipher import Cipher
 from cipherwright._cost import measuring
 from cipherwright._cost.metrics import Row, ranked
-from cipherwright._errors import InputError, MissingTool
 from cipherwright._implement.request import request
 from cipherwright._report import text
-from cipherwright._report.job import Data, Job, Parts
-
-TITLE = "Cost of encrypting a block (untuned, so `cost` may find better)"
+from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
 
 TARGETS = ("avr", "cortex-m0", "cortex-m3")
-# The part of the time limit that software may take, and hardware, and masking.
-SHARE = 0.1
-# With fewer seconds than these, work would only be started to be left behind.
-_LEAST_SOFTWARE, _LEAST_HARDWARE = 0.1, 2
 
 
-def allowance(job: Job) -> float:
-    """The seconds for one round of compiling."""
-    seconds = SHARE * job.budget.time_limit
-    if seconds < _LEAST_SOFTWARE:
-        raise InputError(f"it needs a time limit of {_LEAST_SOFTWARE / SHARE:g} s or more")
-    return seconds
+def _software(job: Job) -> Data:
+    requests = [request(job.cipher, target) for target in TARGETS]
+    rows = measuring.software(requests, job.budget, tuned=False)
+    # Each is ranked alone, as different processors are no rivals.
+    return {row["source"]: ranked([row], hardware=False)[0] for row in rows}
 
 
-def _hardware(job: Job, seconds: float) -> Row:
+def _hardware(job: Job) -> Data:
     # Only a catalogue name can stand for more than its cipher, and hardware has ICEPOLE's mode.
     design = job.spec if job.cipher._in_catalog else job.cipher
-    asked = request(design, "verilog", direction="encrypt")
-    if seconds < _LEAST_HARDWARE:
-        needed = f"it needs a time limit of {_LEAST_HARDWARE / SHARE:g} s or more, and Yosys"
-        return measuring.row(asked, InputError(needed))
-    try:
-        return measuring.first_mapping(asked, job.budget, seconds)
-    except MissingTool as error:
-        return measuring.row(asked, InputError(str(error)))
+    row = measuring.first_mapping(request(design, "verilog", direction="encrypt"), job.budget)
+    return ranked([row], hardware=True)[0]
 
 
-def compute(job: Job) -> Data:
-    seconds = allowance(job)
-    requests = [request(job.cipher, target) for target in TARGETS]
-    tasks = [measuring.software_task(each, tuned=False) for each in requests]
-    rows = map(measuring.row, requests, measuring.side_by_side(tasks, job.budget, seconds))
-    # Each is ranked alone, as different processors are no rivals.
-    software = {
-        target: ranked([row], hardware=False)[0] for target, row in zip(TARGETS, rows, strict=True)
-    }
-    return {**software, "verilog": ranked([_hardware(job, seconds)], hardware=True)[0]}
+def measured(data: Data) -> dict[str, Row]:
+    """The targets that have figures."""
+    return {target: row for target, row in data.items() if row["status"] != "skipped"}
 
 
 def render(data: Data) -> Parts:
@@ -75,3 +55,35 @@ def render(data: Data) -> Parts:
     for target, row in data.items():
         if row["status"] == "skipped":
             yield text.line(f"No figures for {target}: {row['reason']}.")
+
+
+def _facts(data: Data) -> dict[str, str]:
+    wanted = {
+        "AVR cycles per byte": ("avr", "cycles_per_byte"),
+        "AVR flash bytes": ("avr", "flash_bytes"),
+        "Cortex-M3 cycles per byte (estimated)": ("cortex-m3", "cycles_per_byte"),
+        "gate equivalents": ("verilog", "gate_equivalents"),
+    }
+    rows = measured(data)
+    return {label: f"{rows[t][key]:,.0f}" for label, (t, key) in wanted.items() if t in rows}
+
+
+def _basis(data: Data, _: Cipher, name: str) -> Basis:
+    commands: list[list[object]] = [
+        ["cost", name, "--target", target, *["--no-tune"] * (target in TARGETS)]
+        for target in measured(data)
+    ]
+    model = (
+        "generated code for one block with its key schedule, in the built-in simulator; "
+        "for hardware the first of the flows that `cost` tries"
+    )
+    return Basis("by row", model, commands)
+
+
+SECTION = Section(
+    "Cost of encrypting a block (untuned, so `cost` may find better)",
+    (Task(_software, 7, 0.3), Task(_hardware, 9, 0.35, "verilog")),
+    render,
+    _facts,
+    _basis,
+)

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 
+from cipherwright._cipher import Cipher
 from cipherwright._diffusion import diffusion
 from cipherwright._report import text
-from cipherwright._report.job import Data, Job, Parts
-
-TITLE = "Diffusion"
+from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
 
 _SHOWN = 12
 
 
 def compute(job: Job) -> Data:
-    return {"rounds": job.cipher.rounds, **diffusion(job.cipher, job.budget, share=0.4)}
+    data: Data = job.memory.load("diffusion") or diffusion(job.cipher, job.budget)
+    if data["best"] or data["lower_bound"] > job.cipher.rounds:
+        job.memory.store("diffusion", data)
+    return {"rounds": job.cipher.rounds, **data}
 
 
 def _percent(share: float) -> str:
@@ -34,8 +36,23 @@ def render(data: Data) -> Parts:
         )
     else:
         verdict = f"after {lower} or more rounds (bounded: not yet seen in experiments)"
-    yield text.line(f"Every output bit depends on every input bit {verdict}.")
+    yield text.line(
+        f"Every output bit depends on every input bit {verdict}.",
+        text.WARNING if lower > data["rounds"] else "",
+    )
     if shares := data["reach"][:lower]:
         listing = ", ".join(map(_percent, shares[:_SHOWN]))
         more = ", ..." if len(shares) > _SHOWN else "."
         yield text.line(f"Dependent bit pairs by round, at most: {listing}{more}")
+
+
+def _facts(data: Data) -> dict[str, str]:
+    return {"rounds to full diffusion": text.span(data["lower_bound"], data["best"])}
+
+
+def _basis(data: Data, _: Cipher, name: str) -> Basis:
+    model = "the wiring excludes fewer rounds, and a key and block show each dependency"
+    return Basis(data["status"], model, [["evaluate", name]])
+
+
+SECTION = Section("Diffusion", (Task(compute, 5, 0.4),), render, _facts, _basis)

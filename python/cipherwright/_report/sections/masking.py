@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
+from cipherwright import _native
+from cipherwright._cipher import Cipher
 from cipherwright._cost import measuring
 from cipherwright._cost.nonlinear import nonlinear_operations
 from cipherwright._errors import InputError
 from cipherwright._implement.request import request
 from cipherwright._report import text
-from cipherwright._report.job import Data, Job, Parts
-from cipherwright._report.sections.cost import allowance
-
-TITLE = "Cost of masking (untuned)"
+from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
 
 SHARES = (2, 4, 8)
 
@@ -26,15 +24,14 @@ def _threshold(outcome: Data | InputError) -> Data:
 
 
 def compute(job: Job) -> Data:
-    seconds = allowance(job)
     masked = [request(job.cipher, "avr", shares=shares) for shares in SHARES]
     # On a processor that any code fits, so that a refusal is about the design.
     shared = request(job.cipher, "cortex-m3", threshold=True)
-    tasks: list[Callable[[], Data]] = [partial(nonlinear_operations, job.cipher)]
+    tasks: list[Callable[[_native.Control], Data]] = [lambda _: nonlinear_operations(job.cipher)]
     tasks += [
         measuring.software_task(each, tuned=False) for each in (masked[0], shared, *masked[1:])
     ]
-    counts, first, threshold, *others = measuring.side_by_side(tasks, job.budget, seconds)
+    counts, first, threshold, *others = measuring.side_by_side(tasks, job.budget)
     return {
         "nonlinear": None if isinstance(counts, InputError) else counts,
         "results": list(map(measuring.row, masked, (first, *others))),
@@ -73,3 +70,25 @@ def render(data: Data) -> Parts:
         yield text.line(f"Whether there is a threshold form is not known: {threshold['reason']}.")
     else:
         yield text.line(f"No threshold form was found: {threshold['reason']}.")
+
+
+def _facts(data: Data) -> dict[str, str]:
+    row = data["results"][0]
+    if row["status"] == "skipped":
+        return {}
+    return {"AVR cycles per byte, 2 shares": f"{8 * row['cycles'] / row['block_bits']:,.0f}"}
+
+
+def _basis(data: Data, _: Cipher, name: str) -> Basis:
+    shares = ",".join(map(str, SHARES))
+    commands: list[list[object]] = [
+        ["cost", name, "--target", "avr", "--shares", shares, "--no-tune"]
+    ]
+    if data["threshold"]["found"]:
+        commands.append(["cost", name, "--target", "cortex-m3", "--threshold", "--no-tune"])
+    return Basis(
+        "measured", "generated code with Boolean shares, in the built-in simulator", commands
+    )
+
+
+SECTION = Section("Cost of masking (untuned)", (Task(compute, 8, 0.3),), render, _facts, _basis)

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
-
-from cipherwright import _native
+from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._report import text
-from cipherwright._report.job import Data, Job, Parts
+from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
+from cipherwright._sbox import catalog
 from cipherwright._sbox.sbox import SBox
-
-TITLE = "S-boxes (exact)"
 
 _PROPERTIES = {
     "differential_uniformity": "differential uniformity",
@@ -23,10 +20,10 @@ _PROPERTIES = {
 _COLUMNS = 4
 
 
-def _row(sbox: SBox, label: str, uses: list[int], _: _native.Control) -> Data:
+def _row(sbox: SBox, uses: list[int]) -> Data:
     gates = sbox._native.gate_counts()
     return {
-        "name": label,
+        "name": sbox.name,
         "input_bits": sbox.input_bits,
         "output_bits": sbox.output_bits,
         "is_permutation": sbox.is_permutation(),
@@ -36,19 +33,20 @@ def _row(sbox: SBox, label: str, uses: list[int], _: _native.Control) -> Data:
     }
 
 
-def compute(job: Job) -> Data:
+def distinct(design: Cipher) -> list[tuple[SBox, list[int]]]:
+    """Each S-box, named, and how often the data path and the key schedule use it."""
     found: dict[tuple[int, tuple[int, ...]], tuple[SBox, list[int]]] = {}
-    for part, (boxes, _, _) in enumerate(job.cipher._graph.census()):
+    for part, (boxes, _, _) in enumerate(design._graph.census()):
         for native, count in boxes:
-            sbox = SBox._of(native)
+            sbox = SBox._of(native.renamed(native.name() or f"S-box {len(found) + 1}"))
             found.setdefault((sbox.output_bits, sbox.table), (sbox, [0, 0]))[1][part] += count
-    if not found:
+    return list(found.values())
+
+
+def compute(job: Job) -> Data:
+    if not (found := distinct(job.cipher)):
         raise InputError("the design has no S-box")
-    results = [
-        job.budget.run("S-boxes", partial(_row, sbox, sbox.name or f"S-box {i}", uses))
-        for i, (sbox, uses) in enumerate(found.values(), 1)
-    ]
-    return {"results": results}
+    return {"results": [_row(sbox, uses) for sbox, uses in found]}
 
 
 def _column(row: Data) -> dict[str, object]:
@@ -69,3 +67,32 @@ def render(data: Data) -> Parts:
         rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
         shown = [row for row in rows if any(cell is not None for cell in row[1:])]
         yield text.table(["", *(row["name"] for row in group)], shown)
+
+
+def _facts(data: Data) -> dict[str, str]:
+    keys = {
+        "bits": "input_bits",
+        "uniformity": "differential_uniformity",
+        "nonlinearity": "nonlinearity",
+    }
+    return {
+        f"S-box {label}": ", ".join(dict.fromkeys(str(row[key]) for row in data["results"]))
+        for label, key in keys.items()
+    }
+
+
+def _argument(sbox: SBox, design: Cipher) -> list[object]:
+    """The S-box on a command line: by the cipher's name if that is the same one."""
+    family = design.name.partition("-")[0]
+    if design._in_catalog and (entry := catalog.find(family)) and entry.build() == sbox:
+        return [family]
+    table = ",".join(map(hex, sbox.table))
+    return [table] + ["--output-bits", sbox.output_bits] * (sbox.output_bits != sbox.input_bits)
+
+
+def _basis(_: Data, design: Cipher, __: str) -> Basis:
+    commands = [["sbox", "show", *_argument(sbox, design)] for sbox, _ in distinct(design)]
+    return Basis("exact", "all inputs of each table", commands)
+
+
+SECTION = Section("S-boxes (exact)", (Task(compute),), render, _facts, _basis)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._report import text
-from cipherwright._report.job import Data, Job, Parts
-
-TITLE = "Structure"
+from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
 
 
 def compute(job: Job) -> Data:
@@ -41,9 +40,13 @@ def _operations(counts: Data) -> str:
     return f"{', '.join(found)} in all" if found else "linear"
 
 
+def sizes(data: Data) -> str:
+    given = (part for part in ("block", "key", "tweak") if data[f"{part}_bits"])
+    return ", ".join(f"{data[f'{part}_bits']}-bit {part}" for part in given)
+
+
 def render(data: Data) -> Parts:
-    sizes = [f"{data[f'{k}_bits']}-bit {k}" for k in ("block", "key", "tweak") if data[f"{k}_bits"]]
-    rows = [("design", data["name"]), ("sizes", ", ".join(sizes)), ("rounds", data["rounds"])]
+    rows = [("design", data["name"]), ("sizes", sizes(data)), ("rounds", data["rounds"])]
     if spn := data["spn"]:
         between = "bit permutations" if spn["bit_permutation"] else "linear maps"
         layers = text.counted(spn["layers"], "S-box layer")
@@ -53,3 +56,15 @@ def render(data: Data) -> Parts:
         rows.append(("key schedule", _operations(data["key_schedule"])))
     rows.append(("inverse", data["inverse_obstacle"] or "derived, so it is a bijection (proved)"))
     yield text.table(None, rows)
+
+
+def _facts(data: Data) -> dict[str, str]:
+    keys = {"block bits": "block_bits", "key bits": "key_bits", "rounds": "rounds"}
+    return {label: str(data[key]) for label, key in keys.items()}
+
+
+def _basis(_: Data, __: Cipher, name: str) -> Basis:
+    return Basis("exact", "the description as traced", [["evaluate", name]])
+
+
+SECTION = Section("Structure", (Task(compute),), render, _facts, _basis)

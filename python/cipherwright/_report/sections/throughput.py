@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from cipherwright._bench import measure, subject
+from cipherwright._cipher import Cipher
 from cipherwright._report import text
-from cipherwright._report.job import Data, Job, Parts
-
-TITLE = "Throughput (measured on this machine, one thread)"
+from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
 
 
 def compute(job: Job) -> Data:
     # A file is not loaded twice: only a catalogue name can stand for more than its cipher.
     timed = subject(job.spec) if job.cipher._in_catalog else job.cipher
-    return measure(timed, min(0.1, job.budget.time_limit / 50))
+    return measure(timed, min(0.05, job.budget.time_limit / 100))
 
 
 def render(data: Data) -> Parts:
@@ -25,3 +24,14 @@ def render(data: Data) -> Parts:
     if data["backend"] == "interpreted":
         how = "the description, interpreted bit-sliced; tuned code would be faster"
     yield text.line(f"{data['cipher']} {' and '.join(speeds)} ({how}).")
+
+
+def _facts(data: Data) -> dict[str, str]:
+    return {"MB/s here (measured)": f"{data['encrypt_mb_per_s']:,.0f}, {data['backend']}"}
+
+
+def _basis(_: Data, __: Cipher, name: str) -> Basis:
+    return Basis("measured", "one thread, on the machine that made the report", [["bench", name]])
+
+
+SECTION = Section("Throughput (measured, one thread)", (Task(compute),), render, _facts, _basis)

@@ -123,7 +123,7 @@ fn run(task: &Task, findings: &mut [Finding]) -> Result<()> {
         finding.raise(active * lightest, Engine::Patterns);
         task.note(finding.lower);
         pattern
-            .filter(|_| !control.expired())
+            .filter(|_| !control.expired() && !finding.is_settled())
             .map_or(Ok(()), |pattern| {
                 control.share(0.5, || sat::instantiate(task, &pattern, finding))
             })
@@ -196,7 +196,12 @@ fn run(task: &Task, findings: &mut [Finding]) -> Result<()> {
             let links = words.links(task).of(links.iter().map(|link| &link.0))?;
             let mut search = narrowest::Search::new(cells, &links, control, task.query.threads);
             for (i, finding) in findings.iter_mut().enumerate().take(MAX_SEARCHED) {
+                if let (Some(active), Some(_)) = (finding.fewest, &finding.best) {
+                    search.assume(i + 1, active);
+                    continue;
+                }
                 let (active, path) = search.first(i + 1);
+                finding.fewest = path.as_ref().map(|_| active);
                 take(
                     finding,
                     active.into(),

@@ -227,7 +227,12 @@ impl<'a> Search<'a> {
         (lower, path)
     }
 
-    /// The same for the first `rounds` rounds, after the shorter runs that end there.
+    /// Takes in what an earlier search proved for the first `rounds` rounds.
+    pub fn assume(&mut self, rounds: usize, active: u32) {
+        self.known.insert(self.key(0..rounds), active);
+    }
+
+    /// As `solve` for the first `rounds` rounds, after the shorter runs that end there.
     pub fn first(&mut self, rounds: usize) -> (u32, Option<Vec<u64>>) {
         for start in (1..rounds).rev() {
             if !self.known.contains_key(&self.key(start..rounds)) {

@@ -9,11 +9,11 @@ use graph::{Op, Stage, Sum};
 
 use super::weight::{Weight, to_float};
 use super::witness::{Finding, Witness};
-use super::{Bound, Kind, Metric, Round, Status, Task, Trail, is_impossible};
+use super::{Bound, Kind, Metric, Progress, Round, Status, Task, Trail, is_impossible};
 
 const FAILED: &str = "a trail failed its check; this is a bug in cipherwright, please report it";
 
-fn hex(bits: &BitVec) -> String {
+pub fn hex(bits: &BitVec) -> String {
     let digit = |i: usize| {
         (4 * i..bits.len().min(4 * i + 4))
             .map(|j| u32::from(bits.get(j)) << (j % 4))
@@ -163,5 +163,6 @@ pub fn bound(task: &Task, rounds: usize, finding: Finding) -> Result<Bound> {
         lower_bound,
         engine: finding.engine,
         found,
+        progress: (task.query.known.as_ref()).map(|_| Progress::of(&finding)),
     })
 }

@@ -1,0 +1,119 @@
+"""Which pictures go with which section."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from cipherwright._attacks.common import applies
+from cipherwright._cipher import Cipher
+from cipherwright._cost.metrics import Scale, ranked
+from cipherwright._cost.plot import size_against_speed
+from cipherwright._cost.published import beside
+from cipherwright._report import charts, diagram, text, wiring
+from cipherwright._report.job import Data
+from cipherwright._report.picture import Picture
+from cipherwright._report.sections import cost, sboxes, trails
+from cipherwright._trails import drawing
+from cipherwright._trails.query import UNITS
+
+# More or wider S-boxes would take long to draw, and `sbox table` draws any.
+_MOST_SBOXES, _MOST_BITS = 2, 10
+_WIDE_INCHES = 8.5
+
+
+class Exhibit(NamedTuple):
+    # Of its file
+    name: str
+    caption: str
+    svg: str
+    wide: bool
+
+
+def _exhibit(name: str, caption: str, picture: Picture) -> Exhibit:
+    return Exhibit(
+        name, caption, picture._svg(), float(picture.figure.get_figwidth()) > _WIDE_INCHES
+    )
+
+
+def _structure(_: Data, design: Cipher) -> Iterator[Exhibit]:
+    if picture := diagram.of_round(design):
+        key = "\N{GREEK SMALL LETTER PI} reorders wires, and [a:b] takes bits a to b - 1."
+        yield _exhibit("round", f"The round, as described. {key}", picture)
+    if picture := wiring.between_layers(design):
+        caption = "From the first S-box layer to the second, without keys and constants."
+        yield _exhibit("wiring", caption, picture)
+
+
+def _sboxes(_: Data, design: Cipher) -> Iterator[Exhibit]:
+    small = [
+        s for s, _ in sboxes.distinct(design) if max(s.input_bits, s.output_bits) <= _MOST_BITS
+    ]
+    for number, sbox in enumerate(small[:_MOST_SBOXES], 1):
+        for table in ("ddt", "lat"):
+            picture = sbox.heatmap(table)
+            picture.figure.set_size_inches(5.2, 4.3)
+            yield _exhibit(f"sbox-{number}-{table}", f"The {table.upper()} (exact).", picture)
+
+
+def _bounds(name: str, reports: Sequence[tuple[str, Data]]) -> Exhibit:
+    caption = (
+        "Filled points are optimal. A band runs from the proved bound to the best trail found."
+    )
+    return _exhibit(name, caption, charts.bounds(reports))
+
+
+def _trails(data: Data, design: Cipher) -> Iterator[Exhibit]:
+    yield _bounds("bounds", [(design.name, data)])
+    for kind in UNITS:
+        rows = data[kind]["rounds"][: max(trails.crossing(data, kind)[0] - 1, 1)]
+        if found := [row for row in rows if row["trail"]]:
+            row = found[-1]
+            proof = "optimal" if row["status"] == "optimal" else "the best found, not proved best"
+            caption = f"A {kind} trail over {text.counted(row['rounds'], 'round')} ({proof})."
+            yield _exhibit(f"trail-{kind}", caption, drawing.picture(design, row["trail"], kind))
+
+
+def _on_avr(name: str, reports: Sequence[Data], published: bool) -> Iterator[Exhibit]:
+    rows = [row for data in reports if applies(data) and (row := cost.measured(data).get("avr"))]
+    if len(rows) > (not published):
+        others = beside("avr", None, None, False, False) if published else []
+        rows = ranked([*rows, *others], hardware=False)
+        picture = size_against_speed(rows, Scale.of(rows, hardware=False))
+        picture.figure.set_size_inches(6.4, 4.4)
+        source = f", beside hand-written code from the {others[0]['source']}" if others else ""
+        yield _exhibit(name, f"Untuned code on the ATmega128 (measured){source}.", picture)
+
+
+def _masking(data: Data, _: Cipher) -> Iterator[Exhibit]:
+    if rows := [row for row in data["results"] if applies(row)]:
+        caption = "One block on the ATmega128 (measured)."
+        yield _exhibit("masking", caption, charts.masking(rows))
+
+
+def _reach(data: Data, _: Cipher) -> Iterator[Exhibit]:
+    caption = "The rounds that the attacks found reach. Key guessing is estimated."
+    yield _exhibit("margin", caption, charts.reach(data))
+
+
+_DRAWN: dict[str, Callable[[Data, Cipher], Iterator[Exhibit]]] = {
+    # The summary's data is the margin.
+    "summary": _reach,
+    "structure": _structure,
+    "sboxes": _sboxes,
+    "trails": _trails,
+    "cost": lambda data, _: _on_avr("cost", [data], published=True),
+    "masking": _masking,
+}
+
+
+def of_section(key: str, data: Data, design: Cipher) -> list[Exhibit]:
+    return list(_DRAWN[key](data, design)) if key in _DRAWN else []
+
+
+def compared(reports: Sequence[Data]) -> list[Exhibit]:
+    found = [
+        (report["cipher"], report["trails"]) for report in reports if applies(report["trails"])
+    ]
+    costs = _on_avr("against-cost", [report["cost"] for report in reports], published=False)
+    return [*([_bounds("against-bounds", found)] if found else []), *costs]

@@ -1,0 +1,23 @@
+"""The margin, which sums up the other attacks and so runs after them."""
+
+from __future__ import annotations
+
+from cipherwright._attacks import margin
+from cipherwright._cipher import Cipher
+from cipherwright._report.job import Basis, Data, Job, Section, Task
+
+
+def compute(job: Job) -> Data:
+    return margin.summary(job.cipher, job.budget, job.done)
+
+
+def _facts(data: Data) -> dict[str, str]:
+    return {"rounds attacked (estimated)": f"{data['attacked']} of {data['all_rounds']}"}
+
+
+def _basis(_: Data, __: Cipher, name: str) -> Basis:
+    model = "the distinguishers found, with the key bits guessed in the rounds around them"
+    return Basis("estimated", model, [["margin", name]])
+
+
+SECTION = Section("Margin (estimated)", (Task(compute),), margin.render, _facts, _basis)
