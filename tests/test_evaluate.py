@@ -180,7 +180,7 @@ def test_ctrl_c_keeps_what_is_proved(run, monkeypatch):
     def interrupted(graph, query, control):
         # The search could not end by itself, so this also shows that it lets go of the GIL.
         def press():
-            while not control.progress().startswith("4 rounds"):
+            while not re.match(r"([6-9]|\d\d) rounds", control.progress()):
                 threading.Event().wait(0.01)
             _thread.interrupt_main()
 
@@ -189,6 +189,7 @@ def test_ctrl_c_keeps_what_is_proved(run, monkeypatch):
         return search(graph, query, control)
 
     monkeypatch.setattr(_native, "trails", interrupted)
-    result = run("evaluate", "icepole-p", "--time-limit", 600, "--threads", 1, "--json")
+    result = run("evaluate", "gift-128", "--time-limit", "inf", "--threads", 1, "--json")
     assert (result.status, result.json["interrupted"]) == (130, True)
-    assert len(proved(result.json, "differential")) == 3
+    assert len(proved(result.json, "differential")) >= 5
+    assert result.json["integral"] == {"status": "skipped", "reason": "interrupted"}
