@@ -393,9 +393,10 @@ def test_bad_input(refused, arguments, message):
 )
 def test_ctrl_c_ends_work_that_would_not_end(run, monkeypatch, command, native):
     work, timer = getattr(_native, native), threading.Timer(0.2, _thread.interrupt_main)
+    once = threading.Lock()
 
     def pressed(*arguments):
-        if not timer.ident:
+        if once.acquire(blocking=False):
             timer.start()
         return work(*arguments)
 

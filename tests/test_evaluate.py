@@ -87,7 +87,7 @@ def test_a_weak_design_is_called_weak():
 
 def test_the_summary_says_what_the_sections_prove():
     design = cw.spn("present", rounds=14, scatter=[4 * i % 15 for i in range(15)] + [15])
-    report = cw.evaluate(design, time_limit=20)
+    report = cw.evaluate(design, time_limit=60)
     said = " ".join(report["summary"]["proved"])
     for kind in ("differential", "linear"):
         weights = [row["best"] for row in cw.trail(design, kind=kind)["rounds"]]

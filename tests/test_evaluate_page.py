@@ -49,7 +49,9 @@ for (const width of [360, 1280]) {
 def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     (folder / "my toy.py").write_text(DESIGN)
-    report = cw.evaluate(folder / "my toy.py", against="speck-32-64", cache=False, time_limit=8)
+    rival = cw.spn("gift", rounds=3, scatter=[3 * i % 8 for i in range(8)])
+    # So small that everything ends long before the limit
+    report = cw.evaluate(folder / "my toy.py", against=rival, cache=False, time_limit=90)
     report.save(folder / "report.html")
     report.export(folder / "paper")
     return report, folder, (folder / "report.html").read_text(encoding="utf-8")

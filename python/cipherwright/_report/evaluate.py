@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -13,7 +12,7 @@ from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._load import Spec, cipher
 from cipherwright._report import summary, text
-from cipherwright._report.gathering import NO_TIME, Subject, gather, skipped
+from cipherwright._report.gathering import Subject, gather
 from cipherwright._report.job import Data
 from cipherwright._report.report import Report
 from cipherwright._report.sections import SECTIONS
@@ -50,13 +49,6 @@ def plan(
         )
     limit = SECONDS_EACH * (1 + len(rivals)) if time_limit is None else time_limit
     return [spec, *rivals], Budget(limit, threads, seed)
-
-
-def _at_once(subject: Subject, key: str, budget: Budget) -> None:
-    try:
-        subject.done[key] = SECTIONS[key].tasks[0].find(subject.job(budget))
-    except InputError as error:
-        subject.done[key] = skipped(str(error))
 
 
 def _document(subject: Subject, budget: Budget) -> Data:
@@ -109,7 +101,7 @@ def build(
 
     for subject in subjects:
         for key in _FIRST:
-            _at_once(subject, key, budget)
+            subject.done[key] = subject.attempt(SECTIONS[key].tasks[0], budget)
     for subject in subjects:
         for key in _FIRST:
             listener(subject, key, True)
@@ -119,11 +111,6 @@ def build(
             shared = {key: SECTIONS[key] for key in _SHARED}
             gather(subjects, shared, budget, grace=_GRACE * limit, listener=listener)
         gather(subjects, {"margin": SECTIONS["margin"]}, budget, grace=_GRACE * limit)
-    for subject in subjects:
-        if subject.done["margin"].get("reason") in (NO_TIME, "interrupted"):
-            # Without time it still sums up the distinguishers.
-            with budget.part(0), contextlib.suppress(KeyboardInterrupt):
-                _at_once(subject, "margin", budget)
     own, *rivals = (_document(subject, budget) for subject in subjects)
     report._data = {**own, "against": rivals}
     return report

@@ -32,6 +32,13 @@ class Subject:
     def job(self, budget: Budget) -> Job:
         return Job(self.spec, self.cipher, budget, self.memory, self.done)
 
+    def attempt(self, task: Task, budget: Budget) -> Data:
+        """Runs a task on this thread."""
+        try:
+            return task.find(self.job(budget))
+        except InputError as error:
+            return skipped(str(error))
+
 
 # Told of a section as soon as it has figures, and whether those are its last.
 Listener = Callable[[Subject, str, bool], None]
@@ -66,7 +73,7 @@ class _Pending:
 
     def turn(self, number: int, spent: float | None = None) -> Turn:
         task = self.section.tasks[number]
-        weight, most, least = task.weight, task.most * min(self._limit, _MOST_SECONDS), 0.0
+        weight, most, least = task.weight, task.most * min(self._limit, _MOST_SECONDS), task.least
         if spent is not None:
             # In less time than before, it would only get stuck in the same place.
             weight, most, least = task.again or SPARE, self._limit, 0 if task.again else spent
@@ -77,10 +84,17 @@ class _Pending:
         finish = partial(self._finish, number, spent is None)
         return Turn(self.section.title.lower(), work, finish, weight, most, least)
 
+    def _at_once(self, task: Task) -> Data:
+        spent = self._budget.split(1, 1)
+        spent.stop()
+        return self.subject.attempt(task, spent)
+
     def _finish(self, number: int, first: bool, outcome: Any, seconds: float) -> Turn | None:
         if isinstance(outcome, BaseException) and not isinstance(outcome, InputError):
             raise outcome
         tasks, more = self.section.tasks, None
+        if outcome is None and first and tasks[number].instant:
+            outcome, first = self._at_once(tasks[number]), False
         if isinstance(outcome, dict):
             self._results[number] = outcome
             if first and tasks[number].is_open(outcome) and self._budget.left():

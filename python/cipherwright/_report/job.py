@@ -46,6 +46,10 @@ class Task(NamedTuple):
     is_open: Callable[[Data], bool] = lambda _: False
     # The weight of that turn. With 0 it gets only time that nothing else wants.
     again: float = 0
+    # With fewer seconds than these, it would only be started to be left behind.
+    least: float = 0
+    # Whether it gives a result even with no time at all
+    instant: bool = False
 
 
 class Basis(NamedTuple):

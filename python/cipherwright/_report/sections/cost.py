@@ -80,9 +80,10 @@ def _basis(data: Data, _: Cipher, name: str) -> Basis:
     return Basis("by row", model, commands)
 
 
+# Part of a compile is worth nothing, so the weights are generous. Most designs need far less.
 SECTION = Section(
     "Cost of encrypting a block (untuned, so `cost` may find better)",
-    (Task(_software, 7, 0.3), Task(_hardware, 9, 0.35, "verilog")),
+    (Task(_software, 20, 0.4), Task(_hardware, 16, 0.4, "verilog", least=1.2)),
     render,
     _facts,
     _basis,

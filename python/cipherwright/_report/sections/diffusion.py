@@ -55,4 +55,4 @@ def _basis(data: Data, _: Cipher, name: str) -> Basis:
     return Basis(data["status"], model, [["evaluate", name]])
 
 
-SECTION = Section("Diffusion", (Task(compute, 5, 0.4),), render, _facts, _basis)
+SECTION = Section("Diffusion", (Task(compute, 10, 0.4),), render, _facts, _basis)

@@ -20,4 +20,6 @@ def _basis(_: Data, __: Cipher, name: str) -> Basis:
     return Basis("estimated", model, [["margin", name]])
 
 
-SECTION = Section("Margin (estimated)", (Task(compute),), margin.render, _facts, _basis)
+SECTION = Section(
+    "Margin (estimated)", (Task(compute, instant=True),), margin.render, _facts, _basis
+)

@@ -91,4 +91,4 @@ def _basis(data: Data, _: Cipher, name: str) -> Basis:
     )
 
 
-SECTION = Section("Cost of masking (untuned)", (Task(compute, 8, 0.3),), render, _facts, _basis)
+SECTION = Section("Cost of masking (untuned)", (Task(compute, 14, 0.3),), render, _facts, _basis)

@@ -95,4 +95,4 @@ def _basis(_: Data, design: Cipher, __: str) -> Basis:
     return Basis("exact", "all inputs of each table", commands)
 
 
-SECTION = Section("S-boxes (exact)", (Task(compute),), render, _facts, _basis)
+SECTION = Section("S-boxes (exact)", (Task(compute, instant=True),), render, _facts, _basis)

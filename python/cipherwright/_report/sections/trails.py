@@ -119,5 +119,8 @@ def _basis(data: Data, _: Cipher, name: str) -> Basis:
 
 
 # A first look comes before all else, and the search goes on when the others have had their turn.
-_TASKS = tuple(Task(partial(_resumed, kind), 2, 0.03, None, _is_open, 20) for kind in UNITS)
+_TASKS = tuple(
+    Task(partial(_resumed, kind), 3, 0.03, is_open=_is_open, again=20, instant=True)
+    for kind in UNITS
+)
 SECTION = Section("Best trails", _TASKS, render, _facts, _basis)
