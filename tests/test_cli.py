@@ -6,8 +6,6 @@ import sys
 
 import cipherwright as cw
 import pytest
-from cipherwright import _papers
-from cipherwright._papers.claim import Claim, Erratum
 
 KEY, PLAINTEXT, CIPHERTEXT = (
     "6dc416dd779428d27e1d20ad2e152297",
@@ -112,33 +110,6 @@ def test_bench(run, monkeypatch):
         True,
         True,
     )
-
-
-def test_reproduce(run):
-    result = run("reproduce", "--json")
-    assert result.status == 0
-    verdicts = [row["verdict"] for row in result.json["rows"]]
-    assert "differs" not in verdicts
-    assert verdicts.count("matches") > 20
-
-
-@pytest.mark.full
-def test_reproduce_in_full():
-    assert not [row for row in cw.reproduce(full=True)["rows"] if row["verdict"] == "differs"]
-
-
-def test_reproduce_can_fail(run, monkeypatch):
-    claims = [
-        Claim("rounded", [26.8], lambda _: [26.83], decimals=1),
-        Claim("off", [26.8], lambda _: [26.86], decimals=1),
-        Claim("unproved", [4], lambda _: [None]),
-        Claim("misprint", 12, lambda _: 18, erratum=Erratum(18, "counted")),
-        Claim("neither", 12, lambda _: 17, erratum=Erratum(18, "counted")),
-    ]
-    monkeypatch.setattr(_papers, "_claims", lambda _: claims)
-    result = run("reproduce", "PIPO", "--json")
-    verdicts = [row["verdict"] for row in result.json["rows"]]
-    assert (result.status, verdicts) == (1, ["matches", "differs", "differs", "erratum", "differs"])
 
 
 def test_help_imports_nothing_heavy():

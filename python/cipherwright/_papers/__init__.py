@@ -6,7 +6,8 @@ Each paper is a package, and each module in it has a `claims()`.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -15,15 +16,53 @@ from cipherwright._errors import InputError
 from cipherwright._papers.claim import Claim
 from cipherwright._work import Budget
 
-PAPERS = ("pipo", "icepole", "shift-invariant", "ulbc", "roadrunner")
+# Each paper, and about how many minutes of one core it takes with `full`
+PAPERS = {"pipo": 20, "icepole": 5, "shift-invariant": 5, "ulbc": 15, "roadrunner": 2}
+_PARTS = ("Section", "Proposition", "Theorem", "Example", "Table", "Figure", "Listing", "Appendix")
+
+Row = dict[str, Any]
 
 
-def _claims(paper: str) -> Iterator[Claim]:
+def _place(claim: Claim) -> tuple[int, list[str]]:
+    part, number = claim.item.split()[:2]
+    if part.removesuffix("s") not in _PARTS:
+        return len(_PARTS), []
+    return _PARTS.index(part.removesuffix("s")), [n.zfill(3) for n in re.findall(r"\w+", number)]
+
+
+def claims_of(paper: str) -> list[Claim]:
+    """In the order of the paper's sections, then of its tables, and so on."""
     from pkgutil import iter_modules
 
     package = import_module(f"{__name__}.{paper.replace('-', '_')}")
-    for module in iter_modules(package.__path__):
-        yield from import_module(f"{package.__name__}.{module.name}").claims()
+    names = (f"{package.__name__}.{module.name}" for module in iter_modules(package.__path__))
+    return sorted((claim for name in names for claim in import_module(name).claims()), key=_place)
+
+
+def chosen(paper: str | None) -> list[str]:
+    names = [name for name in PAPERS if paper is None or squashed(str(paper)) == squashed(name)]
+    if not names:
+        hint = suggestion(str(paper), PAPERS) or f"; choose from {', '.join(PAPERS)}"
+        raise InputError(f"unknown paper {paper!r}{hint}")
+    return names
+
+
+def check(
+    papers: list[str], full: bool, budget: Budget, show: Callable[[Row], object] = lambda _: None
+) -> dict[str, Any]:
+    """The document of `reproduce`. `show` gets each row as it is finished."""
+    rows = []
+    try:
+        for name in papers:
+            for claim in claims_of(name):
+                row = {"paper": name, **claim.check(budget, full)}
+                if budget.interrupted:
+                    raise KeyboardInterrupt
+                rows.append(row)
+                show(row)
+    except KeyboardInterrupt:
+        budget.interrupted = True
+    return {"rows": rows, "interrupted": budget.interrupted}
 
 
 def reproduce(
@@ -31,20 +70,7 @@ def reproduce(
 ) -> dict[str, Any]:
     """`rows` of `paper`, `item`, `printed`, `computed`, `verdict` and `note`, for one paper or all.
 
-    Long computations are `skipped` unless `full`. Ctrl-C gives the rows finished so far.
+    The `note` of an erratum is its evidence. Long computations are `skipped` unless `full`.
+    Ctrl-C gives the rows finished so far.
     """
-    names = [name for name in PAPERS if paper is None or squashed(str(paper)) == squashed(name)]
-    if not names:
-        hint = suggestion(str(paper), PAPERS) or f"; choose from {', '.join(PAPERS)}"
-        raise InputError(f"unknown paper {paper!r}{hint}")
-    budget, rows = Budget(math.inf, threads), []
-    try:
-        for name in names:
-            for claim in _claims(name):
-                row = claim.check(budget, full)
-                if budget.interrupted:
-                    raise KeyboardInterrupt
-                rows.append({"paper": name, **row})
-    except KeyboardInterrupt:
-        budget.interrupted = True
-    return {"rows": rows, "interrupted": budget.interrupted}
+    return check(chosen(paper), full, Budget(math.inf, threads))

@@ -3,105 +3,104 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from cipherwright._cipher import Cipher
-from cipherwright._diffusion import diffusion
-from cipherwright._load import cipher
-from cipherwright._trails.query import Query
-from cipherwright._trails.search import bounds
+from cipherwright._errors import MissingTool
 from cipherwright._work import Budget
 
+T = TypeVar("T")
 Compute = Callable[[Budget], Any]
+
+VERDICTS = ("matches", "erratum", "comparable", "skipped", "differs")
+NEEDS_FULL = "needs --full"
+
+
+class Unfinished(Exception):
+    """A search ran out of time. That depends on the machine, and says nothing of the paper."""
 
 
 class Erratum(NamedTuple):
-    """What a paper should have printed, and why."""
+    """What a paper should have printed, and the reason or the witness."""
 
     correct: Any
-    reason: str
+    evidence: str | Callable[[Budget], str]
 
 
 class Claim(NamedTuple):
     """One row of `reproduce`."""
 
+    # It starts with its place in the paper, such as "Table 4" or "Section 3.1".
     item: str
     printed: Any
     # Or, for a figure that cannot be computed here, what it would need.
     compute: Compute | str
-    # The decimals to which the paper prints.
-    decimals: int = 6
-    # Takes more than a few seconds.
+    # How far a fraction may be from the printed one: by default, not at all.
+    within: float = 1e-6
+    # Takes more than a second or two.
     slow: bool = False
     erratum: Erratum | None = None
-    # For a bound or a best-found figure: "higher" or "lower" ones confirm it too.
+    # For a printed bound or best-found figure: proved "higher" or "lower" ones confirm it too.
     better: str | None = None
     # Why the figure need not be the same.
     comparable: str | None = None
+    # What a reader should know of a figure that matches.
+    note: str = ""
 
-    def _agrees(self, computed: Any, expected: Any) -> bool:
+    def _agrees(self, computed: Any, expected: Any, better: str | None = None) -> bool:
+        if computed is None:
+            return False
         if isinstance(expected, list):
-            return len(computed) == len(expected) and all(map(self._agrees, computed, expected))
-        if (
-            self.better
-            and computed is not None
-            and (computed > expected) == (self.better == "higher")
-        ):
+            pairs = zip(computed, expected, strict=False)
+            return len(computed) == len(expected) and all(self._agrees(*p, better) for p in pairs)
+        if better and (computed > expected if better == "higher" else computed < expected):
             return True
-        if isinstance(computed, float):
-            return bool(abs(computed - expected) <= 0.5 * 10**-self.decimals)
+        if isinstance(computed, float) and isinstance(expected, int | float):
+            return abs(computed - expected) <= self.within
         return bool(computed == expected)
 
+    def _judge(self, computed: Any, budget: Budget) -> dict[str, str]:
+        if self._agrees(computed, self.printed):
+            return {"verdict": "matches", "note": self.note}
+        if self._agrees(computed, self.printed, self.better):
+            return {"verdict": "matches", "note": f"ours is {self.better}, which confirms it"}
+        if self.comparable and computed is not None:
+            return {"verdict": "comparable", "note": self.comparable}
+        if self.erratum and self._agrees(computed, self.erratum.correct):
+            shown = self.erratum.evidence
+            evidence = shown if isinstance(shown, str) else shown(budget)
+            return {"verdict": "erratum", "note": evidence}
+        return {"verdict": "differs", "note": ""}
+
     def check(self, budget: Budget, full: bool) -> dict[str, Any]:
-        computed, verdict, note = None, "skipped", "needs --full"
+        row = {"item": self.item, "printed": self.printed, "computed": None, "verdict": "skipped"}
         if isinstance(self.compute, str):
-            note = f"needs {self.compute}"
-        elif full or not self.slow:
-            computed, verdict, note = self.compute(budget), "differs", ""
-            if self._agrees(computed, self.printed):
-                verdict = "matches"
-            elif self.comparable and computed is not None:
-                verdict, note = "comparable", self.comparable
-            elif self.erratum and self._agrees(computed, self.erratum.correct):
-                verdict, note = "erratum", self.erratum.reason
-        row = {"item": self.item, "printed": self.printed, "computed": computed}
-        return {**row, "verdict": verdict, "note": note}
+            return row | {"note": f"needs {self.compute}"}
+        if self.slow and not full:
+            return row | {"note": NEEDS_FULL}
+        try:
+            computed = self.compute(budget)
+            return row | {"computed": computed} | self._judge(computed, budget)
+        except MissingTool as cause:
+            return row | {"note": str(cause)}
+        except Unfinished as cause:
+            return row | {"note": f"unfinished: {cause}; needs a faster or quieter machine"}
+        except Exception:
+            # An engine that Ctrl-C stopped returns too little to compute with.
+            if budget.interrupted:
+                raise KeyboardInterrupt from None
+            raise
 
 
-def vector(item: str, name: str, key: str, plaintext: str, ciphertext: str) -> Claim:
-    """A test vector, which the tuned code and the description must both give and both undo."""
-
-    def compute(_: Budget) -> str:
-        tuned, k, block = cipher(name), bytes.fromhex(key), bytes.fromhex(plaintext)
-        outputs = set()
-        for design in (tuned, tuned.with_rounds(tuned.rounds)):
-            output = design.encrypt(k, block)
-            outputs.add(output.hex() + " (not undone)" * (design.decrypt(k, output) != block))
-        return " or ".join(sorted(outputs))
-
-    return Claim(f"{item}, {name}", ciphertext, compute)
-
-
-def optima(design: Cipher, kind: str, first: int, last: int, metric: str = "weight") -> Compute:
-    """The proved best trails for `first` to `last` rounds."""
-
-    def compute(budget: Budget) -> list[float | None]:
-        rows = bounds(Query(design, kind, last, metric), budget)[first - 1 :]
-        return [row["best"] if row["status"] == "optimal" else None for row in rows]
-
-    return compute
-
-
-def lower_bounds(query: Query, first: int = 1) -> Compute:
-    """The proved lower bounds from `first` rounds on."""
-    return lambda budget: [row["lower_bound"] for row in bounds(query, budget)[first - 1 :]]
-
-
-def full_diffusion(design: Cipher) -> Compute:
-    """The proved number of rounds to full diffusion."""
-
-    def compute(budget: Budget) -> int | None:
-        found = diffusion(design, budget)
-        return found["best"] if found["status"] == "optimal" else None
-
-    return compute
+def patiently(
+    budget: Budget, first: float, most: float, attempt: Callable[[Budget], T | None]
+) -> T:
+    """The answer of a search that never ends by itself. Its time doubles while it gives None."""
+    seconds = first
+    while seconds <= most and not budget.interrupted:
+        part = Budget(seconds, budget.threads)
+        answer = attempt(part)
+        budget.interrupted |= part.interrupted
+        if answer is not None:
+            return answer
+        seconds *= 2
+    raise Unfinished(f"not reached in {seconds / 2:g} s")

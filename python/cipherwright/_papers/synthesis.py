@@ -6,9 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cipherwright import _hardware
-from cipherwright._errors import MissingTool
-from cipherwright._hardware.tools import check_yosys
-from cipherwright._implement.request import request
+from cipherwright._implement.request import Design, request
 from cipherwright._papers.claim import Claim, Compute
 from cipherwright._work import Budget
 
@@ -17,7 +15,7 @@ OTHER_FLOW = "ours is Yosys with NanGate45's area ratios; the paper's is Design 
 Measure = Callable[[Budget], dict[str, Any]]
 
 
-def measured(design: str, fpga: str | None = None, **options: Any) -> Measure:
+def measured(design: Design, fpga: str | None = None, **options: Any) -> Measure:
     """The cost of a core, which is synthesised once for all the claims that share it."""
     row: dict[str, Any] = {}
 
@@ -34,8 +32,4 @@ def figure(measure: Measure, key: str = "gate_equivalents") -> Compute:
 
 
 def synthesised(item: str, printed: Any, compute: Compute, why: str, slow: bool = True) -> Claim:
-    try:
-        check_yosys()
-    except MissingTool:
-        return Claim(item, printed, "Yosys: pip install pyosys")
     return Claim(item, printed, compute, slow=slow, comparable=why)

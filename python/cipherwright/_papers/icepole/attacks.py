@@ -1,17 +1,18 @@
-"""Sections 4.3 and 4.5: recovery by SAT, and the degree."""
+"""Sections 4.3 to 4.5: recovery by SAT, symmetries and the degree."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
 
-from cipherwright._attacks import degree, hardness
+from cipherwright._attacks import degree, hardness, structural
 from cipherwright._catalog.icepole import icepole_p
-from cipherwright._papers.claim import Claim
+from cipherwright._papers.claim import Claim, Unfinished
 from cipherwright._work import Budget
 
 # The paper says "a few seconds".
 _SECONDS = 120
+PROCESSING_ROUNDS = 6
 
 
 def _recovered(rounds: int, sizes: list[int], budget: Budget) -> list[int]:
@@ -20,11 +21,22 @@ def _recovered(rounds: int, sizes: list[int], budget: Budget) -> list[int]:
         last = {
             size: hardness.find(icepole_p, budget, rounds, size)["rounds"][-1] for size in sizes
         }
-    return [
-        size
-        for size, row in last.items()
-        if row["rounds"] == rounds and row["found"] == row["secret"]
-    ]
+    if not all(row["solved"] and row["rounds"] == rounds for row in last.values()):
+        raise Unfinished(f"not solved in {_SECONDS} s")
+    return [size for size, row in last.items() if row["found"] == row["secret"]]
+
+
+def _formula(budget: Budget) -> list[int]:
+    # All but a few bits are unknown, since known ones simplify the formula.
+    with budget.part(0.2):
+        row = hardness.find(icepole_p, budget, 1, 1280, 1279)["rounds"][0]
+    return [row["variables"], row["clauses"]]
+
+
+def _symmetries(budget: Budget) -> list[bool]:
+    found = structural.self_similarity(icepole_p, budget)
+    rotates = bool(found["rotation"]) and found["rotation"]["rounds"] >= PROCESSING_ROUNDS
+    return [rotates, bool(found["period"])]
 
 
 def _degrees(budget: Budget) -> list[int]:
@@ -36,5 +48,18 @@ def claims() -> Iterator[Claim]:
     for rounds, sizes in ((2, [64, 80, 128]), (3, [64])):
         item = f"Section 4.3: unknown bits recovered through {rounds} rounds"
         yield Claim(item, sizes, partial(_recovered, rounds, sizes), slow=rounds > 2)
+    yield Claim(
+        "Section 4.3: variables and clauses of a round",
+        [6400, 35300],
+        _formula,
+        comparable="ours is our own encoding; the paper's is CryptLogVer's",
+    )
+    yield Claim("Section 4.3: no recovery through 4 rounds", None, "48 hours of a SAT solver")
+    yield Claim(
+        "Sections 4.4 and 6.1: a rotation through 6 rounds, a slide",
+        [False, False],
+        _symmetries,
+        note="none is found by the experiments of `structural`, which is no proof",
+    )
     item = "Section 4.5: degree of an inverse round, and of 1 to 4 rounds, at most"
     yield Claim(item, [4, 4, 16, 64, 256], _degrees)

@@ -1,11 +1,13 @@
-"""The iterative core (section 5.1), on a Virtex-6."""
+"""The iterative core (section 5.1), on a Virtex-6, and section 5.2."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import truediv
 
 from cipherwright._papers.claim import Claim
 from cipherwright._papers.synthesis import Measure, figure, measured, synthesised
+from cipherwright._papers.tables import Derived, derived
 from cipherwright._work import Budget
 
 SLICES = "ours are LUTs by Yosys; the paper's are slices, of up to four LUTs, after placement"
@@ -13,6 +15,19 @@ NO_GHASH = (
     "ours is per clock and LUT, against AES-128 encryption alone; "
     "the paper's is per second and slice, against AES-128-GCM"
 )
+# For each FPGA: Gbit/s, area and their quotient; each of ICEPOLE, of AES-GCM, and their ratio
+TABLE_3 = {
+    "Virtex-6": ((41.364, 3.539, 11.7), (1501, 940, 1.6), (27.56, 3.76, 7.3)),
+    "Stratix IV": ((38.779, 3.612, 10.7), (4564, 4025, 1.13), (8.5, 0.9, 9.4)),
+}
+
+
+def _ratios() -> Iterator[Derived]:
+    for fpga, rows in TABLE_3.items():
+        for own, aes, ratio in rows:
+            yield Derived(fpga, ratio, truediv, [own, aes])
+        for rate, area, quotient in list(zip(*rows, strict=True))[:2]:
+            yield Derived(fpga, quotient, lambda rate, area: 1000 * rate / area, [rate], [area])
 
 
 def _bits_per_clock_and_lut(measure: Measure, budget: Budget) -> float:
@@ -22,12 +37,19 @@ def _bits_per_clock_and_lut(measure: Measure, budget: Budget) -> float:
 
 def claims() -> Iterator[Claim]:
     icepole, aes = (measured(name, "virtex6") for name in ("icepole-128", "aes-128"))
+    _, area, merit = TABLE_3["Virtex-6"]
 
     def ratio(budget: Budget) -> float:
         return round(
             _bits_per_clock_and_lut(icepole, budget) / _bits_per_clock_and_lut(aes, budget), 1
         )
 
-    yield synthesised("Table 3: area of ICEPOLE-128", 1501, figure(icepole, "luts"), SLICES)
-    yield synthesised("Table 3: throughput to area, over AES's", 7.3, ratio, NO_GHASH)
-    yield Claim("Table 3: Gbit/s", 41.364, "the vendor's tools, for a clock rate on a Virtex-6")
+    yield synthesised("Table 3: area of ICEPOLE-128", area[0], figure(icepole, "luts"), SLICES)
+    yield synthesised("Table 3: throughput to area, over AES's", merit[2], ratio, NO_GHASH)
+    yield derived("Table 3: ratios", _ratios())
+    yield Claim("Table 3: Gbit/s, and the Stratix IV", None, "the FPGA vendors' tools")
+    yield Claim(
+        "Section 5.2: cycles per byte of plain C",
+        [9, 8],
+        "an Ivy Bridge and a Haswell; `bench` times our code on this processor",
+    )

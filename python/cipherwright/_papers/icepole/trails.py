@@ -1,14 +1,28 @@
-"""Differential trails: section 4.1 and Table 2."""
+"""Trails: sections 4.1 and 4.2, and Table 2."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
-from cipherwright._catalog.icepole import icepole_p
-from cipherwright._papers.claim import Claim, optima
+from cipherwright._catalog.icepole import S, icepole_p
+from cipherwright._papers.claim import Claim, patiently
+from cipherwright._papers.recipes import optima
+from cipherwright._papers.tables import Derived, derived
 from cipherwright._trails.query import Query
 from cipherwright._trails.search import bounds
 from cipherwright._work import Budget
+
+# The weight of the best trail found, and those of its rounds
+TABLE_2 = (
+    (2, [2]),
+    (10, [8, 2]),
+    (18.4, [8.4, 2, 8]),
+    (52.8, [8.8, 2, 8, 34]),
+    (186.2, [10.4, 2, 8, 36, 129.8]),
+    (555.3, [10.4, 2, 8, 36, 129.8, 369]),
+)
+WEIGHTS = [weight for weight, _ in TABLE_2]
 
 
 def _four_rounds(budget: Budget) -> int:
@@ -17,27 +31,50 @@ def _four_rounds(budget: Budget) -> int:
     return int(rows[-1]["lower_bound"])
 
 
-def _found(budget: Budget) -> list[float | None]:
-    part = Budget(20, budget.threads)
-    rows = bounds(Query(icepole_p, "differential", 6), part)
-    budget.interrupted |= part.interrupted
-    return [row["best"] for row in rows[3:]]
+def _as_light(budget: Budget) -> list[float] | None:
+    """The best trails, once each is as light as printed or is proved not to be."""
+    rows = bounds(Query(icepole_p, "differential", 6), budget)[3:]
+    settled = (
+        row["best"] is not None and (row["best"] <= weight or row["lower_bound"] > weight)
+        for row, weight in zip(rows, WEIGHTS[3:], strict=True)
+    )
+    return [row["best"] for row in rows] if all(settled) else None
 
 
 def claims() -> Iterator[Claim]:
+    four_rounds, lightest = cache(_four_rounds), 5 - (S.differential_uniformity().bit_length() - 1)
     yield Claim(
         "Section 4.1: active S-boxes, 3 rounds",
         [9],
         optima(icepole_p, "differential", 3, 3, "active"),
+        slow=True,
     )
     yield Claim(
-        "Section 4.1: active S-boxes, 4 rounds, at least",
-        14,
-        _four_rounds,
+        "Section 4.1: active S-boxes of 4 rounds and weight of 12, at least",
+        [14, 84],
+        lambda budget: [four_rounds(budget), 3 * lightest * four_rounds(budget)],
         slow=True,
         better="higher",
     )
+    yield Claim(
+        "Section 4.2: active S-boxes of linear trails, 3 rounds",
+        "like the differential 9",
+        lambda budget: optima(icepole_p, "linear", 3, 3, "active")(budget)[0],
+        slow=True,
+        comparable="the paper expects a similar figure and computes none; ours is proved",
+    )
     item = "Table 2: differential weights, 1 to 3 rounds"
-    yield Claim(item, [2, 10, 18.4], optima(icepole_p, "differential", 1, 3), decimals=1, slow=True)
-    item = "Table 2: best trails found, 4 to 6 rounds, at most"
-    yield Claim(item, [52.8, 186.2, 555.3], _found, decimals=1, slow=True, better="lower")
+    yield Claim(item, WEIGHTS[:3], optima(icepole_p, "differential", 1, 3), within=0.05, slow=True)
+    yield Claim(
+        "Table 2: best trails found, 4 to 6 rounds, at most",
+        WEIGHTS[3:],
+        lambda budget: patiently(budget, 20, 160, _as_light),
+        within=0.05,
+        slow=True,
+        better="lower",
+    )
+    sums = (
+        Derived(f"{len(parts)} rounds", total, lambda *w: sum(w), [f"{w:.1f}" for w in parts])
+        for total, parts in TABLE_2
+    )
+    yield derived("Table 2: totals", sums)

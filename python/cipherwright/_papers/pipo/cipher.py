@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cipherwright._catalog.pipo import pipo_128
-from cipherwright._papers.claim import Claim, full_diffusion, vector
+from cipherwright._papers.claim import Claim
+from cipherwright._papers.recipes import full_diffusion, vector
 
 KEY, PLAINTEXT = "6dc416dd779428d27e1d20ad2e152297", "098552f61e270026"
 

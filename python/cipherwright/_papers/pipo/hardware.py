@@ -5,19 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from cipherwright._cost.metrics import ranked
+from cipherwright._cost.metrics import Row, ranked
+from cipherwright._cost.published import PIPO_10
 from cipherwright._papers.claim import Claim
 from cipherwright._papers.synthesis import OTHER_FLOW, Measure, measured, synthesised
+from cipherwright._papers.tables import Derived, derived
 from cipherwright._work import Budget
 
-# Gate equivalents, cycles and figure of merit
-TABLE_10 = {
-    "pipo-128": [1446, 13, 2355],
-    "craft": [949, 32, 2221],
-    "simon-64-128": [1417, 48, 664],
-    "rectangle-128": [2064, 26, 578],
-    "pipo-256": [1602, 17, 1467],
+# GE and percent of the state, the S-layer, the key's XORs and the rest
+TABLE_9 = {
+    "PIPO-64/128": ((341, 24), (581, 40), (170, 12), (354, 24)),
+    "PIPO-64/256": ((360, 22), (581, 36), (170, 11), (491, 31)),
 }
+XOR_GE = 2.66
+# For each published row: our design, and the printed kbit/s at 100 kHz and figure of merit
+TABLE_10 = (
+    ("pipo-128", 492, 2355),
+    ("craft", 200, 2221),
+    (None, 194, 1354),
+    ("simon-64-128", 133, 664),
+    ("rectangle-128", 246, 578),
+    ("pipo-256", 376, 1467),
+)
 
 
 def _row(measure: Measure, budget: Budget) -> list[int]:
@@ -25,10 +34,34 @@ def _row(measure: Measure, budget: Budget) -> list[int]:
     return [round(row[key]) for key in ("gate_equivalents", "cycles", "fom")]
 
 
+def _fom(row: Row, area: float) -> float:
+    return float(ranked([row | {"gate_equivalents": area}], hardware=True)[0]["fom"])
+
+
+def _table_9() -> Iterator[Derived]:
+    totals = {row["name"]: row["gate_equivalents"] for row in PIPO_10}
+    for name, modules in TABLE_9.items():
+        yield Derived(name, totals[name], lambda *areas: sum(areas), (), [ge for ge, _ in modules])
+        yield Derived(f"{name}, XORs", modules[2][0], lambda xor: 64 * xor, [XOR_GE])
+        for area, percent in modules:
+            yield Derived(name, percent, lambda ge, total: 100 * ge / total, [area, totals[name]])
+
+
+def _table_10() -> Iterator[Derived]:
+    for row, (_, rate, fom) in zip(PIPO_10, TABLE_10, strict=True):
+        yield Derived(row["name"], rate, lambda cycles: 100 * 64 / cycles, (), [row["cycles"]])
+        yield Derived(row["name"], fom, partial(_fom, row), [row["gate_equivalents"]])
+
+
 def claims() -> Iterator[Claim]:
-    for name, printed in TABLE_10.items():
-        item = f"Table{'s 9 and' * name.startswith('pipo')} 10, {name}: GE, cycles, FOM"
-        why = OTHER_FLOW.format("a 130 nm library")
-        yield synthesised(
-            item, printed, partial(_row, measured(name)), why, slow=name != "pipo-128"
-        )
+    for row, (name, _, fom) in zip(PIPO_10, TABLE_10, strict=True):
+        printed = [row["gate_equivalents"], row["cycles"], fom]
+        item = f"Table 10, {name or row['name']}: GE, cycles, FOM"
+        if name:
+            compute, why = partial(_row, measured(name)), OTHER_FLOW.format("a 130 nm library")
+            yield synthesised(item, printed, compute, why, slow=name != "pipo-128")
+        else:
+            yield Claim(item, printed, "Piccolo, which the catalogue lacks")
+    yield derived("Table 9: totals, shares and XOR areas", _table_9())
+    yield Claim("Table 9: areas of the modules", None, "Design Compiler and its 130 nm library")
+    yield derived("Table 10: throughputs and figures of merit", _table_10())

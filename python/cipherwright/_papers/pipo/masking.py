@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from cipherwright._cost.nonlinear import nonlinear_operations
 from cipherwright._implement.request import request
+from cipherwright._leakage.verify import verify
 from cipherwright._load import cipher
 from cipherwright._papers.claim import Claim
 from cipherwright._papers.compiled import rows
@@ -36,7 +37,20 @@ def _count(name: str, _: Budget) -> int:
     return nonlinear_operations(cipher(name))["data_path"]["and_or_gates"]
 
 
+def _probing_orders(budget: Budget) -> list[int]:
+    reports = [
+        verify("isw", shares=shares, properties="probing", threads=budget.threads)
+        for shares in (2, 3, 4)
+    ]
+    budget.interrupted |= any(report.to_dict()["interrupted"] for report in reports)
+    checks = (check for report in reports for check in report.checks)
+    return [check["proved_order"] for check in checks if check["property"] == "probing"]
+
+
 def claims() -> Iterator[Claim]:
+    item = "Section 6.2: probing order of the ISW AND with 2, 3 and 4 shares"
+    yield Claim(item, [1, 2, 3], _probing_orders)
+    yield Claim("Table 11: bytes of round constants", None, "the authors' implementations")
     for name, count in TABLE_11.items():
         yield Claim(f"Table 11, {name}: nonlinear operations", count, partial(_count, name))
 

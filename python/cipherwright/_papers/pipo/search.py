@@ -33,23 +33,24 @@ COLUMNS = {
 }
 
 
-def _equalled(column: str, budget: Budget) -> int:
+def _equalled(column: str, budget: Budget) -> bool:
     structure, bits, figures = COLUMNS[column]
     criteria = dict(zip(FIGURES, figures, strict=True))
-    return len(
+    return bool(
         within(budget, branch, structure=structure, bits=bits, count=1, **criteria)["results"]
     )
 
 
-def _more_than(count: int, differential_branch: int, budget: Budget) -> str:
+def _found(count: int, differential_branch: int, budget: Budget) -> int:
+    """The search stops at the count."""
     criteria = {"structure": "bridge", "differential_branch": differential_branch}
-    found = len(within(budget, branch, count=count + 1, **criteria)["results"])
-    return f"over {found - 1:,}"
+    return len(within(budget, branch, count=count, **criteria)["results"])
 
 
 def claims() -> Iterator[Claim]:
     for column in COLUMNS:
-        yield Claim(f"{column}: S-boxes as good, by search", 1, partial(_equalled, column))
+        item, slow = f"{column}: a search finds one as good", column.endswith(("New4", "S6"))
+        yield Claim(item, True, partial(_equalled, column), slow=slow)
     for least, count in ((3, 8000), (4, 1000)):
-        item = f"Section 3: Bridge S-boxes with DBN {least}, by search"
-        yield Claim(item, f"over {count:,}", partial(_more_than, count, least), slow=least == 3)
+        item = f"Section 3: Bridge S-boxes with DBN {least}, by search, at least"
+        yield Claim(item, count, partial(_found, count + 1, least), slow=True, better="higher")

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from cipherwright._cipher import Cipher
-from cipherwright._cost.metrics import ranked
+from cipherwright._cost.metrics import Row, ranked
 from cipherwright._cost.published import PIPO_8
 from cipherwright._implement.request import request
 from cipherwright._language.designs import permutation
 from cipherwright._papers.claim import Claim
 from cipherwright._papers.compiled import GENERATED, compiled, figures, rows
+from cipherwright._papers.tables import Derived, derived
 from cipherwright._work import Budget
 
 # In the order of Table 8. The catalogue has PRESENT only with its shorter key.
@@ -21,7 +22,6 @@ NAMES = (
 )
 RANKS = [13.31, 11.69, 8.59, 2.84, 1.39, 1.30, 0.61, 0.48, 9.54]
 _KEYS = "flash_bytes", "ram_bytes", "cycles_per_byte"
-_ROUNDED = "the printed cycles per byte are rounded, and the printed RANK is within that"
 
 
 def _rotation(by: int) -> Cipher:
@@ -39,6 +39,10 @@ def _table_8(name: str, budget: Budget) -> list[float] | None:
     return figures(compiled(name, "avr", budget), *_KEYS, "rank")
 
 
+def _rank(row: Row, cycles_per_byte: float) -> float:
+    return float(ranked([row | {"cycles_per_byte": cycles_per_byte}], hardware=False)[0]["rank"])
+
+
 def claims() -> Iterator[Claim]:
     yield Claim("Table 7: cycles of rotations by 1 to 7", [2, 4, 4, 1, 3, 5, 3], _rotation_cycles)
     for name, row, rank in zip(NAMES, PIPO_8, RANKS, strict=True):
@@ -49,14 +53,8 @@ def claims() -> Iterator[Claim]:
             slow=name != "pipo-128",
             comparable=GENERATED + ", with a 128-bit key" * (name == "present-80"),
         )
-
-    def ranks(part: slice, _: Budget) -> list[float]:
-        return [round(row["rank"], 2) for row in ranked(PIPO_8[part], hardware=False)]
-
-    for whose, part in (("PIPO's", slice(0, None, 8)), ("the others'", slice(1, 8))):
-        yield Claim(
-            f"Table 8: {whose} RANK, from the printed figures",
-            RANKS[part],
-            partial(ranks, part),
-            comparable=_ROUNDED if whose == "PIPO's" else None,
-        )
+    ranks = (
+        Derived(row["name"], f"{rank:.2f}", partial(_rank, row), [row["cycles_per_byte"]])
+        for row, rank in zip(PIPO_8, RANKS, strict=True)
+    )
+    yield derived("Table 8: values of RANK", ranks)

@@ -1,4 +1,4 @@
-"""Trails: Tables 4, 12, 13 and 15, and the numbers of best trails."""
+"""Trails and their sums: Tables 12, 13 and 15, and Appendices D.1 and D.2."""
 
 from __future__ import annotations
 
@@ -6,88 +6,180 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
-from cipherwright._catalog.pipo import S8, pipo_128
-from cipherwright._language.designs import spn
-from cipherwright._papers.claim import Claim, Erratum, optima
+from cipherwright._catalog.pipo import OFFSETS, ROW, S8, pipo_128
+from cipherwright._language.bits import Bits
+from cipherwright._language.designs import permutation
+from cipherwright._language.steps import round_function
+from cipherwright._papers.claim import Claim, Erratum
+from cipherwright._papers.recipes import optima
 from cipherwright._trails.cluster import listing
 from cipherwright._trails.query import Query
+from cipherwright._trails.search import bounds
 from cipherwright._work import Budget
 
 ACTIVE = [1, 2, 4, 6, 9, 11, 13]
-# For each choice of rotations: differential and linear weights over 2 to 7 rounds
-TABLE_4 = {
-    (0, 7, 4, 3, 6, 5, 1, 2): ([8, 16, 26.8, 40.4, 54.4, 65], [8, 16, 24, 38, 52, 66]),
-    (0, 1, 2, 3, 4, 5, 6, 7): ([8, 16, 26.8, 38.4, 44.8, 52.8], [8, 16, 24, 36.8, 48.8, 60]),
-    (0, 2, 1, 5, 3, 4, 6, 7): ([8, 16, 26.8, 38, 50.4, 59], [8, 16, 24, 38, 48.8, 58]),
-}
-# fmt: off
-# The weight of a differential, and how many there are up to rotation
-TABLE_13 = [
-    [54.3729, 8], [54.3791, 16], [54.3816, 16], [54.3853, 88], [54.3876, 4], [54.3938, 8],
-    [54.3949, 8], [54.3963, 8], [54.4001, 44], [54.4012, 16], [54.4024, 128], [54.4038, 16],
-    [54.4075, 88], [54.4087, 256], [54.4112, 88], [54.415, 1576],
-]
-# fmt: on
+BEST = {"differential": 54.42, "linear": 52}
+# The paper sums the trails that are at most this much heavier than the best.
+SLACK = 10
+# The weights of a differential's other trails, its own, and how many there are up to rotation
+TABLE_13: tuple[tuple[list[float], float, int], ...] = (
+    ([60, 61.8301, 62.8301], 54.3729, 8),
+    ([60, 62.8301, 63.8301], 54.3791, 16),
+    ([60, 64, 64], 54.3816, 16),
+    ([60], 54.3853, 88),
+    ([61, 61.8301, 62.8301], 54.3876, 4),
+    ([61, 62.8301, 63.8301], 54.3938, 8),
+    ([61.8301, 62, 62.8301], 54.3949, 8),
+    ([61, 64, 64], 54.3963, 8),
+    ([61], 54.4001, 44),
+    ([62, 62.8301, 63.8301], 54.4012, 16),
+    ([61.8301, 62.8301], 54.4024, 128),
+    ([62, 64, 64], 54.4038, 16),
+    ([62], 54.4075, 88),
+    ([62.8301, 63.8301], 54.4087, 256),
+    ([64, 64], 54.4112, 88),
+    ([], 54.415, 1576),
+)
+
+Ends = tuple[str, str]
 
 
-def _count(kind: str, weight: float, budget: Budget) -> int | None:
-    found = listing(Query(pipo_128, kind, 6), budget, weight, 0)
-    return int(found["count"]) if found["status"] == "optimal" else None
+@round_function
+def _undo_round(x: Bits) -> Bits:
+    rows = (row.rotr(offset) for row, offset in zip(ROW.split(x), OFFSETS, strict=True))
+    return ROW.join(S8.inverse().columns(rows, first="lsb"))
 
 
-def _differentials(budget: Budget) -> list[list[float]]:
+@permutation(width=64, rounds=7, byte_order="big")
+def _backward(x: Bits, rounds: int) -> Bits:
+    """The same trails, from their outputs. Fewer branch off on that way, so it is faster."""
+    for _ in range(rounds):
+        x = _undo_round(x)
+    return x
+
+
+def best_ends(kind: str, rounds: int, weight: float, budget: Budget) -> list[Ends]:
+    """Of each trail up to this weight."""
+    trails = listing(Query(pipo_128, kind, rounds), budget, weight, 10**6)["trails"]
+    return [(each["trail"][0]["input"], each["trail"][-1]["output"]) for each in trails]
+
+
+def least_rotation(*states: str) -> tuple[str, ...]:
+    """Rotating all rows alike only renames the columns."""
+
     def turned(state: str, by: int) -> str:
         return bytes((row << by | row >> 8 - by) & 255 for row in bytes.fromhex(state)).hex()
 
-    trails = listing(Query(pipo_128, "differential", 6), budget, 54.42, 10**6)["trails"]
-    ends = {(each["trail"][0]["input"], each["trail"][-1]["output"]) for each in trails}
-    classes = {min((turned(a, by), turned(b, by)) for by in range(8)) for a, b in ends}
+    return min(tuple(turned(state, by) for state in states) for by in range(8))
 
-    def weight(ends: tuple[str, str]) -> float:
-        query = Query(pipo_128, "differential", 6, input=ends[0], output=ends[1])
-        return round(float(listing(query, Budget(math.inf, 1), 64.42, 0)["weight"]), 6)
 
-    pool = ThreadPoolExecutor(budget.threads)
+def _sums(kind: str, ends: list[Ends], budget: Budget) -> list[tuple[float, tuple[float, ...]]]:
+    """For each class of ends, the weight of the sum and those of its trails."""
+
+    def summed(pair: tuple[str, ...]) -> tuple[float, tuple[float, ...]]:
+        query = Query(_backward, kind, 6, input=pair[1], output=pair[0])
+        found = listing(query, Budget(math.inf, 1), BEST[kind] + SLACK, 0)
+        weights = (round(weight, 6) for weight, count in found["counts"] for _ in range(count))
+        return round(found["weight"], 6), tuple(weights)
+
+    _backward._graph  # noqa: B018 (traced here, not on many threads)
+    pool, classes = ThreadPoolExecutor(budget.threads), {least_rotation(*pair) for pair in ends}
     try:
-        weights = Counter(pool.map(weight, () if budget.interrupted else classes))
+        return list(pool.map(summed, () if budget.interrupted else classes))
     finally:
         pool.shutdown(cancel_futures=True)
-    return [list(pair) for pair in sorted(weights.items())]
+
+
+def _seven_rounds(budget: Budget) -> list[float]:
+    sums = []
+    for kind in BEST:
+        best = bounds(Query(pipo_128, kind, 7), budget)[-1]
+        first, last = best["trail"][0]["input"], best["trail"][-1]["output"]
+        query = Query(_backward, kind, 7, input=last, output=first)
+        sums.append(listing(query, budget, best["best"] + SLACK, 0)["weight"])
+    return sums
+
+
+def _fewer_active(budget: Budget) -> str:
+    trail = bounds(Query(pipo_128, "linear", 5, "active"), budget)[-1]["trail"]
+    counts = " + ".join(str(step["active"]) for step in trail)
+    masks = ", ".join([*(step["input"] for step in trail), trail[-1]["output"]])
+    return f"this replayed 5-round trail has {counts}: {masks}"
 
 
 def claims() -> Iterator[Claim]:
-    for offsets, columns in TABLE_4.items():
-        scatter = [(i + 8 * offsets[i % 8]) % 64 for i in range(64)]
-        design = spn(S8, rounds=7, scatter=scatter)
-        for kind, printed in zip(("differential", "linear"), columns, strict=True):
-            item = f"Table 4, rotations {''.join(map(str, offsets))}: {kind}"
-            yield Claim(item, printed, optima(design, kind, 2, 7), decimals=1)
     for item, kind, metric, row in (
-        (
-            "Table 12: differential weights",
-            "differential",
-            "weight",
-            [4, 8, 16, 26.8, 40.4, 54.4, 65],
-        ),
+        ("Table 12: weights", "differential", "weight", [4, 8, 16, 26.8, 40.4, 54.4, 65]),
         ("Table 12: active S-boxes", "differential", "active", ACTIVE),
-        ("Table 15: linear weights", "linear", "weight", [4, 8, 16, 24, 38, 52, 66]),
+        ("Table 15: weights", "linear", "weight", [4, 8, 16, 24, 38, 52, 66]),
     ):
-        yield Claim(item, row, optima(pipo_128, kind, 1, 7, metric), decimals=1)
+        yield Claim(item, row, optima(pipo_128, kind, 1, 7, metric), within=0.05)
     yield Claim(
         "Table 15: active S-boxes",
         ACTIVE,
         optima(pipo_128, "linear", 1, 7, "active"),
-        erratum=Erratum(
-            [1, 2, 4, 6, 8, 10, 12], "trails with fewer active S-boxes exist; the manual lists one"
-        ),
+        erratum=Erratum([1, 2, 4, 6, 8, 10, 12], _fewer_active),
+    )
+
+    @cache
+    def ends(kind: str, budget: Budget) -> list[Ends]:
+        return best_ends(kind, 6, BEST[kind], budget)
+
+    def counts(kind: str, budget: Budget) -> list[int]:
+        return [len(ends(kind, budget)), len(set(ends(kind, budget)))]
+
+    def count(kind: str, budget: Budget) -> int:
+        return int(listing(Query(pipo_128, kind, 6), budget, BEST[kind], 0)["count"])
+
+    @cache
+    def table_13(budget: Budget) -> list[Any]:
+        return sorted(Counter(_sums("differential", ends("differential", budget), budget)).items())
+
+    item = "Appendix D.1: best 6-round differential trails"
+    yield Claim(item, 18944, partial(count, "differential"))
+    yield Claim(
+        "Appendix D.1: their different ends, and those up to rotation",
+        [18944, 2368],
+        lambda budget: [
+            counts("differential", budget)[1],
+            len({least_rotation(*pair) for pair in ends("differential", budget)}),
+        ],
+        slow=True,
+    )
+    item = "Appendix D.2: best 6-round linear trails, and their different ends"
+    yield Claim(item, [768, 768], partial(counts, "linear"))
+    yield Claim(
+        "Appendix D.2: weight of the best of their hulls, at least",
+        51,
+        lambda budget: min(_sums("linear", ends("linear", budget), budget))[0],
+        slow=True,
+        better="higher",
     )
     yield Claim(
-        "Appendix D.1: best 6-round differential trails",
-        18944,
-        partial(_count, "differential", 54.42),
+        "Appendix D.1 and D.2: weight of a 7-round differential and hull",
+        "at least 64",
+        _seven_rounds,
+        slow=True,
+        comparable="ours are for the ends of one best trail each; the paper's is for all of them",
     )
-    yield Claim("Appendix D.2: best 6-round linear trails", 768, partial(_count, "linear", 52))
-    # The paper cuts its fourth decimal off.
-    yield Claim("Table 13: 6-round differentials", TABLE_13, _differentials, decimals=3, slow=True)
+    # The paper sums weights that it has already rounded.
+    yield Claim(
+        "Table 13: weights of the 6-round differentials, and their numbers",
+        [[weight, number] for _, weight, number in TABLE_13],
+        lambda budget: [[weight, number] for (weight, _), number in table_13(budget)],
+        within=1e-4,
+        slow=True,
+    )
+    yield Claim(
+        "Table 13: weights of their trails",
+        [[54.415, *others] for others, _, _ in TABLE_13],
+        lambda budget: [list(weights) for (_, weights), _ in table_13(budget)],
+        within=5e-5,
+        slow=True,
+    )
+    yield Claim(
+        "Figures 6 and 7: the two example trails", None, "the figures, which our copy lacks"
+    )

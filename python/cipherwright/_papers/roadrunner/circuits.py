@@ -6,22 +6,23 @@ from collections.abc import Iterator
 from functools import partial
 
 from cipherwright._design.minimize import minimum, proved
-from cipherwright._papers.claim import Claim
+from cipherwright._papers.claim import Claim, patiently
 from cipherwright._work import Budget
 
 # The gates that PEIGEN (github.com/peigen-sboxes/PEIGEN) finds with AND, OR, XOR and NOT
 PEIGEN = {"roadrunner": 8, "present": 14, "gift": 11, "skinny-4": 11, "rectangle": 12}
 
 
-def _fewest_found(name: str, budget: Budget) -> float | None:
-    """Some of these proofs never end, so the time doubles until the peer's figure is reached."""
-    for doublings in range(7):
-        part = Budget(0.25 * 2**doublings, budget.threads)
-        best = minimum(name, "gates", "basic", None, part).best
-        budget.interrupted |= part.interrupted
-        if budget.interrupted or (best or 0) <= PEIGEN[name]:
-            break
-    return best
+def _fewest_found(name: str, budget: Budget) -> float:
+    """Some of these proofs never end, so the search stops at the peer's figure."""
+
+    def attempt(part: Budget) -> float | None:
+        found = minimum(name, "gates", "basic", None, part)
+        return (
+            found.best if found.status == "optimal" or (found.best or 0) <= PEIGEN[name] else None
+        )
+
+    return patiently(budget, 0.25, 16, attempt)
 
 
 def claims() -> Iterator[Claim]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache, partial
+from operator import itemgetter
 
 from cipherwright._cost.metrics import RELATIVE, Row, ranked
 from cipherwright._cost.published import ROADRUNNER_5
 from cipherwright._papers.claim import Claim, Erratum
 from cipherwright._papers.compiled import GENERATED, compiled
+from cipherwright._papers.tables import Derived, derived
 from cipherwright._work import Budget
 
 # For each row of Table 5: our nearest design and goal, and the printed T/A, T/A-FOAM, ST/A and
@@ -32,9 +34,23 @@ TABLE_5 = (
     ("speck-64-128", "balanced", 1.06, 1.00, 1.00, 1.00),
 )
 _SAVES = "; it gives one size, and may not save registers"
-_SEVEN = (
-    "PRINCE's 19.01 and 19.94 should be 19.10 and 17.94, and SPECK-64/96's 1.28 should be 1.25; "
-    "the FOAM columns take SIMON to have 44 rounds and SEA 92, not the printed 42 and 93"
+CYCLES_PER_BYTE = (
+    197,
+    1349,
+    1479,
+    1470,
+    451,
+    261,
+    189,
+    410,
+    261,
+    477,
+    308,
+    271,
+    253,
+    250,
+    144,
+    150,
 )
 
 
@@ -46,6 +62,27 @@ def misfits(table: list[Row]) -> list[tuple[str, str]]:
         for key, value in zip(RELATIVE, printed, strict=True)
         if abs(row[key] - value) > max(0.005, 0.004 * row[key])
     ]
+
+
+def _seven(_: object) -> str:
+    rows = zip(ranked(ROADRUNNER_5, hardware=False), TABLE_5, strict=True)
+    figures = {
+        (row["name"], key): f"{row[key]:.2f}, not {value}"
+        for row, (_, _, *printed) in rows
+        for key, value in zip(RELATIVE, printed, strict=True)
+    }
+    return "; ".join(f"{name}, {key}: {figures[name, key]}" for name, key in misfits(ROADRUNNER_5))
+
+
+def _places(_: object) -> list[int]:
+    """Among the ciphers but SIMON and SPECK, each by its best row."""
+    rows = ranked(ROADRUNNER_5, hardware=False)
+    rivals = [row for row in rows if not row["name"].startswith(("SIMON", "SPECK"))]
+    keys = "flash_bytes", "cycles_per_byte", "t_a", "t_a_foam"
+    orders = (
+        [row["name"].split("-")[0] for row in sorted(rivals, key=itemgetter(k))] for k in keys
+    )
+    return [order.index("RoadRunneR") + 1 for order in orders]
 
 
 def claims() -> Iterator[Claim]:
@@ -72,5 +109,17 @@ def claims() -> Iterator[Claim]:
         "Table 5: metrics that follow from the printed figures",
         entries,
         lambda _: entries - len(misfits(ROADRUNNER_5)),
-        erratum=Erratum(entries - 7, _SEVEN),
+        erratum=Erratum(entries - 7, _seven),
     )
+    speeds = (
+        Derived(
+            row["name"], printed, lambda n, bits: 8 * n / bits, [row["cycles"]], [row["block_bits"]]
+        )
+        for row, printed in zip(ROADRUNNER_5, CYCLES_PER_BYTE, strict=True)
+    )
+    yield derived("Table 5: cycles per byte", speeds, wrong=1)
+    item = "Section 5: RoadRunneR's place by size, speed, T/A and T/A-FOAM, in the printed figures"
+    yield Claim(item, [1, 3, 2, 1], _places)
+    item = "Table 5, SEA, NOEKEON, PRINCE and ITUbee"
+    yield Claim(item, None, "those ciphers, which the catalogue lacks")
+    yield Claim("Table 5: attacked rounds", None, "the attacks that it cites")

@@ -1,7 +1,9 @@
-"""Activity patterns: section 3.1 and Table 3."""
+"""Activity patterns: sections 2.3 and 3.1, and Table 3."""
 
 from __future__ import annotations
 
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,10 +11,15 @@ from cipherwright import _native
 from cipherwright._catalog.roadrunner import roadrunner_128, slk
 from cipherwright._language.bits import Bits
 from cipherwright._language.designs import permutation
-from cipherwright._papers.claim import Claim, lower_bounds
+from cipherwright._papers.claim import Claim
+from cipherwright._papers.recipes import lower_bounds
+from cipherwright._papers.tables import Derived, derived
+from cipherwright._trails.cluster import listing
 from cipherwright._trails.query import Query
+from cipherwright._trails.search import bounds
 from cipherwright._work import Budget
 
+TABLE_3 = [26, 36, 48]
 PATHS = {
     10: "01 07 1b 41, 02 0e 36 82, 04 1c 6c 05, 08 38 d8 0a, "
     "10 70 b1 14, 20 e0 63 28, 40 c1 c6 50, 80 83 8d a0",
@@ -29,13 +36,54 @@ def f(x: Bits, rounds: int) -> Bits:
     return x
 
 
+def _patterns(layers: int, most: int, budget: Budget) -> list[list[int]]:
+    """The active S-boxes of each layer, for all paths through F with at most so many."""
+    query = Query(f, "differential", layers).native(1)
+    return budget.run("paths", lambda c: _native.activity_paths(f._graph, query, most, c))
+
+
 def _paths(active: int, budget: Budget) -> str:
-    query = Query(f, "differential").native(1)
-    paths = budget.run(
-        "paths", lambda control: _native.activity_paths(f._graph, query, active, control)
-    )
-    exact = [path for path in sorted(paths) if sum(map(int.bit_count, path)) == active]
+    paths = sorted(_patterns(4, active, budget))
+    exact = [path for path in paths if sum(map(int.bit_count, path)) == active]
     return ", ".join(bytes(path).hex(" ") for path in exact)
+
+
+def _fixed(budget: Budget) -> str:
+    return bytes(sorted(a for a, b in _patterns(2, 16, budget) if a == b)).hex(" ")
+
+
+def _best_and_summed(budget: Budget) -> list[float]:
+    best = bounds(Query(f, "differential"), budget)[-1]
+    ends = {"input": best["trail"][0]["input"], "output": best["trail"][-1]["output"]}
+    summed = listing(Query(f, "differential", **ends), budget, best["best"] + 10, 0)["weight"]
+    return [best["best"], summed]
+
+
+def _clustered(budget: Budget) -> int:
+    """How many pairs of ends are joined by more than one 5-round path of the least weight."""
+    total, through = TABLE_3[1], defaultdict(list, {0: [(0, 0)]})
+    # Two other rounds are active too, with at least 10 S-boxes each.
+    for path in _patterns(4, total - 20, budget):
+        through[path[0]].append((path[-1], sum(map(int.bit_count, path))))
+    # The least weights of so many rounds
+    least, ends = (0, 0, 10, 20, TABLE_3[0]), Counter[tuple[int, ...]]()
+
+    def extend(halves: tuple[int, ...], left: int) -> None:
+        if len(halves) == 7:
+            ends[halves[:2] + halves[-2:]] += 1
+            return
+        for out, weight in through.get(halves[-1], ()):
+            if weight + least[6 - len(halves)] <= left:
+                # Where two differences meet, they may cancel or not.
+                for kept in range((both := out & halves[-2]) + 1):
+                    if kept & both == kept:
+                        extend((*halves, out ^ halves[-2] | kept), left - weight)
+
+    for start in itertools.product(range(256), through):
+        if any(start):
+            extend(start, total)
+    assert ends or budget.interrupted
+    return sum(count > 1 for count in ends.values())
 
 
 def claims() -> Iterator[Claim]:
@@ -43,8 +91,19 @@ def claims() -> Iterator[Claim]:
         yield Claim(
             f"Section 3.1: paths through F of weight {active}", printed, partial(_paths, active)
         )
+    item = "Section 2.3: activity patterns that L can keep"
+    yield Claim(item, "77 7f bb bf dd df ee ef f7 fb fd fe ff", _fixed)
+    item = "Section 3.1: weight of F's best trail and of its differential, at least"
+    yield Claim(item, [20, 20], _best_and_summed, better="higher")
     for kind in ("differential", "linear"):
         query = Query(roadrunner_128, kind, 6, "active", "patterns")
         yield Claim(
-            f"Table 3: active S-boxes, {kind}, 4 to 6 rounds", [26, 36, 48], lower_bounds(query, 4)
+            f"Table 3: active S-boxes, {kind}, 4 to 6 rounds", TABLE_3, lower_bounds(query, 4)
         )
+    shares = (
+        Derived(f"{rounds} rounds", percent, lambda n, r: 100 * n / (32 * r), (), [active, rounds])
+        for rounds, active, percent in zip((4, 5, 6), TABLE_3, (20.3, 22.5, 25.0), strict=True)
+    )
+    yield derived("Table 3: percentages", shares)
+    item = "Section 3.1: ends that several best 5-round paths share"
+    yield Claim(item, 0, _clustered, slow=True)

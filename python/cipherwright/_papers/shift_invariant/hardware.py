@@ -8,6 +8,7 @@ from functools import partial
 from cipherwright._implement.generated import generate
 from cipherwright._leakage.campaign import leakage
 from cipherwright._papers.claim import Claim
+from cipherwright._papers.shift_invariant.software import SIMULATED
 from cipherwright._papers.synthesis import OTHER_FLOW, figure, measured, synthesised
 from cipherwright._work import Budget
 
@@ -18,8 +19,8 @@ OTHERS = (("PRESENT", "present", 151), ("GIFT", "gift", 172.5))
 LOGIC = "without registers and multiplexers; " + OTHER_FLOW.format("TSMC 180 nm")
 
 
-def _clocks(name: str, _: Budget) -> int:
-    core = generate(name, "verilog", threshold=True, form="serial", direction="encrypt")
+def _clocks(name: str, form: str, _: Budget) -> int:
+    core = generate(name, "verilog", threshold=True, form=form, direction="encrypt")
     return int(core.to_dict()["modules"][0]["cycles"])
 
 
@@ -39,15 +40,16 @@ def _leaks(name: str, form: str, orders: int, traces: int, budget: Budget) -> li
 
 def claims() -> Iterator[Claim]:
     for heading, name, picture, area, clocks in SERIAL:
-        yield Claim(f"Table 6, {heading}: clocks", clocks, partial(_clocks, name))
+        yield Claim(f"Table 6, {heading}: clocks", clocks, partial(_clocks, name, "serial"))
         logic = figure(measured(name, threshold=True, form="serial"), "logic_gate_equivalents")
         yield synthesised(f"Table 6, {heading}: GE", area, logic, LOGIC, slow=heading != "S4")
-        item = f"Figure {picture}, {heading} in hardware, simulated: t-tests of orders 1 and 2"
+        item = f"Figure {picture}, {heading} in hardware: orders 1 and 2, in 10^6 simulated traces"
         yield Claim(
             item,
             ["none", "leak"],
             partial(_leaks, name, "serial", 2, 1_000_000),
             slow=heading != "S4",
+            note=SIMULATED,
         )
         item = f"Section 5.2, {heading} without pre-charge, simulated: t-test of order 1"
         yield Claim(
@@ -61,3 +63,12 @@ def claims() -> Iterator[Claim]:
         yield synthesised(
             f"Table 6, {heading}: GE", printed, figure(core, "logic_gate_equivalents"), LOGIC
         )
+        yield Claim(
+            f"Table 6, {heading}: clocks",
+            6,
+            partial(_clocks, f"sbox:{name}", "rotate-shares"),
+            slow=True,
+            comparable="ours is generated; the paper quotes a hand-made core",
+        )
+    yield Claim("Table 6, AES: GE and clocks", [2224, 3], "the core of Bilgin et al.")
+    yield Claim("Table 6: delays", [0.72, 1.89], "Design Compiler and TSMC's 180 nm library")

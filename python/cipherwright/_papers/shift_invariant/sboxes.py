@@ -1,23 +1,25 @@
-"""The published S-boxes, built from their stages, and their properties."""
+"""The properties of the S-boxes, and of their sharings."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
+from operator import xor
 
+from cipherwright._leakage.verify import verify
 from cipherwright._papers.claim import Claim, Erratum
 from cipherwright._sbox.load import sbox
+from cipherwright._work import Budget
 
-TABLE_8 = """
-    006df18f3d80b43150823f2e510f1cc1 a0c425125d67a465811ee01d38e59705
-    19f3da03ba9107b59e7fc7773276a3e1 9893945c7e17c20a7043cba65eac7ca1
-    8ba5d62a18edc0579a6b230688082bcd 247bd22ce75969dc9f0e61752089fcff
-    0cbd279d16b986fd73d7b15af05f1440 74e3dfd5f236e6642fe992e4fa71beb2
-    9cce4142b66387a23029ccef8c68c63c 4a66b0c9bcdd8e452190d1ae1f6256db
-    4896f6ab8da758b722f8ec280df7bbf5 2d6a4dfeeb0b011352ea7a10f9727d8a
-    6c6e3495d0c56f49ee4bb34caf3ba84f 4e39c39ba98478116055aa851502fb09
-    37ca79473ef4d8e253d9263a99e8c833 de545bb81a834635d3ad44d4bf04cf1b
-"""
+# The size, uniformity, linearity and degree in Tables 5 and 6
+PROPERTIES = {
+    "present": [4, 4, 8, 3],
+    "gift": [4, 6, 8, 3],
+    "ti-s4": [4, 4, 8, 3],
+    "aes": [8, 4, 32, 7],
+    "ti-s8": [8, 8, 64, 6],
+}
 
 
 def _figures(name: str, _: object) -> list[int]:
@@ -28,26 +30,39 @@ def _interpolation_degree(name: str, _: object) -> int:
     return max(sbox(name).interpolation_polynomial())
 
 
+def _no_degree_15(_: object) -> str:
+    total = reduce(xor, sbox("ti-s4"))
+    return f"the coefficient of x^15 is the sum of all outputs, which is {total} for a permutation"
+
+
+def _properties(name: str, budget: Budget) -> list[int]:
+    return [sbox(name).input_bits, *_figures(name, budget), sbox(name).max_degree()]
+
+
+def _sharing(name: str, budget: Budget) -> bool:
+    found = verify(name, threshold=True, time_limit=math.inf, threads=budget.threads)
+    budget.interrupted |= found.to_dict()["interrupted"]
+    wanted = ("correctness", "non-completeness", "uniformity")
+    return {check["status"] for check in found.checks if check["property"] in wanted} == {"proved"}
+
+
 def claims() -> Iterator[Claim]:
+    for name, printed in PROPERTIES.items():
+        tables = "Table 6" if name == "gift" else "Tables 5 and 6"
+        item = f"{tables}, {name}: size, uniformity, linearity, degree"
+        yield Claim(item, printed, partial(_properties, name))
+    yield Claim("Table 6, SB1 and SB4", None, "the S-boxes of Boss et al., which it does not print")
     yield Claim(
-        "Table 4: S4", "048afc691ebd7532", lambda _: "".join(f"{y:x}" for y in sbox("ti-s4"))
+        "Section 3.1: chi is shift-invariant", True, lambda _: sbox("keccak").is_shift_invariant()
     )
-    yield Claim(
-        "Table 8: entries of S8 that its stages give",
-        256,
-        lambda _: sum(a == b for a, b in zip(sbox("ti-s8"), bytes.fromhex(TABLE_8), strict=True)),
-    )
-    for label, name, figures, degree in (("S4", "ti-s4", [4, 8], 3), ("S8", "ti-s8", [8, 64], 6)):
-        yield Claim(
-            f"Section 3.4, {label}: uniformity, linearity", figures, partial(_figures, name)
-        )
-        item = f"Section 3.4, {label}: algebraic degree"
-        yield Claim(item, degree, partial(lambda name, _: sbox(name).max_degree(), name))
+    for name in ("ti-s4", "ti-s8"):
+        item = f"Section 3.2, {name}: three shares are correct, non-complete and uniform"
+        yield Claim(item, True, partial(_sharing, name), slow=name == "ti-s8")
     yield Claim(
         "Section 3.4, S4: interpolation degree",
         15,
         partial(_interpolation_degree, "ti-s4"),
-        erratum=Erratum(14, "no permutation of GF(16) has degree 15"),
+        erratum=Erratum(14, _no_degree_15),
     )
     yield Claim(
         "Section 3.4, S8: interpolation degree", 252, partial(_interpolation_degree, "ti-s8")

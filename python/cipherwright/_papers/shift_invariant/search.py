@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from cipherwright._design.shift import has_uniform_sharing, shift_invariant
 from cipherwright._design.tasks import within
@@ -26,9 +27,17 @@ def _found(bits: int, names: list[str], budget: Budget) -> list[int]:
 
 
 def claims() -> Iterator[Claim]:
-    yield Claim(f"Table 1: {COLUMNS}", [2048, 952, 392, 24, 24], partial(_census, 4))
+    census = cache(_census)
+    yield Claim(f"Table 1: {COLUMNS}", [2048, 952, 392, 24, 24], partial(census, 4))
     counts = [1 << 37, 68_451_041_152, 29_986_581_632, 520_128, 520_128]
-    yield Claim(f"Table 2: {COLUMNS}", counts, partial(_census, 8))
+    yield Claim(f"Table 2: {COLUMNS}", counts, partial(census, 8))
+    yield Claim(
+        "Section 3.4: log2 of the 8-bit candidates",
+        26,
+        # The first column of A has 7 free bits.
+        lambda budget: math.log2(census(8, budget)[-1] << 7),
+        within=0.5,
+    )
     item = "Section 3.1: chi has a uniform direct sharing"
     yield Claim(item, False, lambda _: has_uniform_sharing("keccak"))
     item = "Section 3.4: {}-bit S-boxes found, printed ones among them"

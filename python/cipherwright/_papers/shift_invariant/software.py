@@ -12,12 +12,15 @@ from cipherwright._papers.compiled import compiled, figures
 from cipherwright._work import Budget
 
 OURS = {"S4, threshold": "ti-s4", "S8, threshold": "ti-s8"}
+BITSLICED = {"PRESENT (BS), 2 shares": "sbox:present", "AES (BS), 2 shares": "sbox:aes"}
+SIMULATED = "only the outcome is compared: our traces are simulated, and the paper's measured"
 _KEYS = "cycles", "sboxes", "random_bytes"
 _TIMINGS = "ours is generated, with cycles by Arm's timings and no wait states"
 
 
 def _table_5(name: str, target: str, budget: Budget) -> list[float] | None:
-    return figures(compiled(name, target, budget, threshold=True), *_KEYS)
+    masking = {"threshold": True} if name in OURS.values() else {"shares": 2}
+    return figures(compiled(name, target, budget, **masking), *_KEYS)
 
 
 def _leaking(name: str, traces: int, budget: Budget) -> list[str]:
@@ -26,15 +29,15 @@ def _leaking(name: str, traces: int, budget: Budget) -> list[str]:
     )
     if found.to_dict()["interrupted"]:
         raise KeyboardInterrupt
-    return ["leak" if t > found.t_threshold else "no leak" for t in found.max_t.values()]
+    return ["leak" if t > found.t_threshold else "none" for t in found.max_t.values()]
 
 
 def claims() -> Iterator[Claim]:
     for target, table in SHIFT_INVARIANT_5.items():
         for row in table:
-            if name := OURS.get(row["name"]):
+            if name := (OURS | BITSLICED).get(row["name"]):
                 yield Claim(
-                    f"Table 5, {name} on {target}: cycles, S-boxes, randomness",
+                    f"Table 5, {row['name']} on {target}: cycles, S-boxes, random bytes",
                     [row[key] for key in _KEYS],
                     partial(_table_5, name, target),
                     slow=(name, target) != ("ti-s4", "cortex-m3"),
@@ -43,7 +46,10 @@ def claims() -> Iterator[Claim]:
     for figure, name, traces in ((3, "ti-s4", 50_000), (3, "ti-s4", 10**6), (5, "ti-s8", 10**6)):
         yield Claim(
             f"Figure {figure}, {name}: orders 1 and 2, in {traces:,} simulated traces",
-            ["no leak", "leak"],
+            ["none", "leak"],
             partial(_leaking, name, traces),
             slow=traces == 10**6,
+            note=SIMULATED,
         )
+    yield Claim("Table 5, PRESENT (F o G) and AES (KHL)", None, "Goudarzi and Rivain's code")
+    yield Claim("Figures 3 to 6: the measured traces", None, "the two boards and an oscilloscope")

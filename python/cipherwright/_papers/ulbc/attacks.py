@@ -8,7 +8,7 @@ from functools import cache, partial
 from cipherwright._attacks import boomerang, impossible, integral, margin, structural
 from cipherwright._catalog.ulbc import ulbc_128, ulbc_256, ulbc_384t
 from cipherwright._diffusion import diffusion
-from cipherwright._papers.claim import Claim, Erratum
+from cipherwright._papers.claim import Claim, Erratum, Unfinished
 from cipherwright._report.job import Data
 from cipherwright._report.sections import trails
 from cipherwright._work import Budget
@@ -25,7 +25,11 @@ TABLE_19 = {
     "meet_in_the_middle": [7, 15, 17, 19],
     "integral": [10, 14, 16, 17],
 }
-NO_INTEGRAL = "division trails reach every bit; the manual lists one"
+BY_RULE = "the longest distinguisher, then ceilings by the rule of section 4.1.2"
+SUMMING_SECONDS = 10
+NO_INTEGRAL = (
+    "a division trail leads from the printed set to each of the bits; docs/papers.md replays one"
+)
 
 
 def _on_cells(kind: str, budget: Budget) -> int:
@@ -57,14 +61,25 @@ def _tables(budget: Budget) -> list[Data]:
 
 
 def _summed(kind: str, budget: Budget) -> int | None:
-    with budget.part(10):
+    with budget.part(SUMMING_SECONDS):
         best: int | None = boomerang.find(ulbc_128, budget, kind)["best"]
+    if best is None:
+        raise Unfinished(f"none in {SUMMING_SECONDS} s")
     return best
+
+
+def _key_diffusion(budget: Budget) -> list[int | None]:
+    # Without the last round, which has no linear layer
+    found = structural.key_diffusion(ulbc_128.window(1, ulbc_128.rounds - 1), budget)
+    sides = found["forward"], found["backward"]
+    return [side["best"] if side["best"] == side["lower_bound"] else None for side in sides]
 
 
 def claims() -> Iterator[Claim]:
     for kind, noun in impossible.NOUNS.items():
-        yield Claim(f"Section 4.3: rounds of the {noun}", 8, partial(_on_cells, kind))
+        yield Claim(f"Section 4.3 and Table 18: rounds of the {noun}", 8, partial(_on_cells, kind))
+    item = "Section 4.4: rounds to full key diffusion, forward and backward"
+    yield Claim(item, [4, 4], _key_diffusion)
     item = "Section 4.5: balanced bits of the 10-round integral"
     yield Claim(item, 4, _balanced, erratum=Erratum(0, NO_INTEGRAL))
     for item, kind in (
@@ -80,6 +95,7 @@ def claims() -> Iterator[Claim]:
         return [rows[0].get("at_most"), *(each.get("ceiling") for each in rows)]
 
     for attack, printed in TABLE_19.items():
-        erratum = Erratum([8, 12, 14, 16], NO_INTEGRAL) if attack == "integral" else None
+        shorter = "the division property gives 8 rounds, and none over 9 for any constant bit"
+        erratum = Erratum([8, 12, 14, 16], shorter) if attack == "integral" else None
         item = f"Table 19: {attack.replace('_', ' ')}"
-        yield Claim(item, printed, partial(row, attack), slow=True, erratum=erratum)
+        yield Claim(item, printed, partial(row, attack), slow=True, erratum=erratum, note=BY_RULE)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from cipherwright._catalog.ulbc import S, ulbc_128
-from cipherwright._papers.claim import Claim, full_diffusion, vector
+from cipherwright._catalog.ulbc import S, ulbc_384t
+from cipherwright._load import cipher
+from cipherwright._papers.claim import Claim, Erratum
+from cipherwright._papers.recipes import vector
 
 # For each variant: the ciphertext for all zeros, then the second key, plaintext and ciphertext.
 VECTORS = {
@@ -31,13 +33,39 @@ VECTORS = {
 }
 
 
+def _as_specified(_: object) -> str:
+    """Leaving TK_2 out of RK_0 is the same as XORing it into the plaintext."""
+    _, key, plaintext, _ = VECTORS["ulbc-384t"]
+    block = int(plaintext, 16) ^ int(key[-32:], 16)
+    return ulbc_384t.encrypt(bytes.fromhex(key), block.to_bytes(16, "big")).hex()
+
+
 def claims() -> Iterator[Claim]:
     for i, (name, (of_zeros, key, plaintext, ciphertext)) in enumerate(VECTORS.items(), 1):
         yield vector(f"Appendix A.{i} (1)", name, "0" * len(key), "00" * 16, of_zeros)
         yield vector(f"Appendix A.{i} (2)", name, key, plaintext, ciphertext)
     yield Claim(
+        "Section 2.4: the last vector of Appendix A.3, with RK_0 as it is printed",
+        VECTORS["ulbc-384t"][3],
+        _as_specified,
+        erratum=Erratum(
+            "d67bf05dadb8c04aa8bfdb944cb9600c",
+            "the vector comes out only if RK_0 includes TK_2, as in the designers' VHDL",
+        ),
+    )
+    yield Claim(
+        "Table 1: block, key and rounds of the designs that give the vectors",
+        [[128, 128, 18], [128, 256, 22], [128, 384, 30]],
+        lambda _: [[c.block_bits, c.key_bits, c.rounds] for c in map(cipher, VECTORS)],
+    )
+    yield Claim(
+        "Section 3.4: degree of the S-box and its inverse, and fixed points",
+        [3, 3, 0],
+        lambda _: [S.max_degree(), S.inverse().max_degree(), len(S.fixed_points())],
+    )
+    yield Claim(
         "Section 3.4: largest differential probability and squared correlation",
         [0.25, 0.25],
         lambda _: [S.differential_uniformity() / 16, (S.linearity() / 16) ** 2],
     )
-    yield Claim("Table 10, Case I: rounds to full diffusion", 4, full_diffusion(ulbc_128))
+    yield Claim("Figure 2: the DDT and the LAT", None, "the figure, which our copy lacks")

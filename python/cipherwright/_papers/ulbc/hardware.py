@@ -8,20 +8,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from cipherwright._cost.metrics import Row
+from cipherwright._cost.published import ULBC_21_23, ULBC_24
 from cipherwright._papers.claim import Claim
 from cipherwright._papers.synthesis import OTHER_FLOW, Measure, figure, measured, synthesised
 from cipherwright._work import Budget
 
-# The table, the cipher, its direction, and GE and ns when optimised for area and for latency
+# The table, its row, and our cipher with its direction
 UNROLLED = (
-    ("Tables 21 and 23", "ulbc-128", "encrypt", (19994, 7.63), (24964, 5.74)),
-    ("Table 21", "ulbc-128", "decrypt", (23246, 8.47), (32054, 6.32)),
-    ("Table 21", "midori-128", "encrypt", (23693, 9.06), (30885, 6.73)),
-    ("Table 21", "aes-128", "encrypt", (114925, 14.38), (150441, 8.12)),
-    ("Table 23", "ulbc-256", "encrypt", (28451, 9.83), (35295, 7.15)),
-    ("Table 23", "ulbc-384t", "encrypt", (41144, 13.3), (50104, 9.62)),
+    ("Tables 21 and 23", "uLBC-128", "ulbc-128", "encrypt"),
+    ("Table 21", "uLBC-128, decryption", "ulbc-128", "decrypt"),
+    ("Table 21", "Midori128", "midori-128", "encrypt"),
+    ("Table 21", "AES-128", "aes-128", "encrypt"),
+    ("Table 23", "uLBC-256", "ulbc-256", "encrypt"),
+    ("Table 23", "uLBC-384t", "ulbc-384t", "encrypt"),
 )
-TABLE_24 = (("ulbc-384t", 9105, 0.55), ("skinny-128-384", 5743, 0.71))
 
 AREA = OTHER_FLOW.format("NanGate45")
 DELAY = "ours is estimated by logical effort; the paper's is Design Compiler with NanGate45"
@@ -31,28 +32,34 @@ def _relative(measure: Measure, base: Measure, budget: Budget) -> float:
     return float(round(measure(budget)["delay_fo4"] / base(budget)["delay_fo4"], 2))
 
 
-def _against_first(rows: list[tuple[str, Measure, int, float]], first: str) -> Iterator[Claim]:
-    _, base, _, base_delay = rows[0]
-    for item, measure, area, delay in rows:
-        yield synthesised(f"{item}: GE", area, figure(measure), AREA)
+def _against_first(rows: list[tuple[str, Measure, Row]]) -> Iterator[Claim]:
+    _, base, first = rows[0]
+    for item, measure, printed in rows:
+        yield synthesised(f"{item}: GE", printed["gate_equivalents"], figure(measure), AREA)
         if measure is not base:
-            ratio, compute = round(delay / base_delay, 2), partial(_relative, measure, base)
-            yield synthesised(f"{item}: delay over {first}'s", ratio, compute, DELAY)
+            ratio = round(printed["delay_ns"] / first["delay_ns"], 2)
+            compute = partial(_relative, measure, base)
+            yield synthesised(f"{item}: delay over {first['name']}'s", ratio, compute, DELAY)
 
 
 def claims() -> Iterator[Claim]:
-    for column, (goal, heading) in enumerate((("balanced", "area"), ("speed", "latency"))):
+    for goal, heading in (("balanced", "area"), ("speed", "latency")):
+        printed = {row["name"]: row for row in ULBC_21_23[heading]}
         rows = [
             (
-                f"{table}, {name} {direction}, for {heading}",
+                f"{table}, {row}, for {heading}",
                 measured(name, form="unrolled", direction=direction, optimize=goal),
-                *printed[column],
+                printed[row],
             )
-            for table, name, direction, *printed in UNROLLED
+            for table, row, name, direction in UNROLLED
         ]
-        yield from _against_first(rows, "ulbc-128")
-    rows = [
-        (f"Table 24, {name}", measured(name, optimize="speed"), area, delay)
-        for name, area, delay in TABLE_24
-    ]
-    yield from _against_first(rows, "ulbc-384t")
+        yield from _against_first(rows)
+    yield from _against_first(
+        [(f"Table 24, {r['name']}", measured(r["name"], optimize="speed"), r) for r in ULBC_24]
+    )
+    yield Claim("Table 21, QARMA and SPEEDY", None, "those ciphers, which the catalogue lacks")
+    yield Claim(
+        "Tables 21, 23 and 24: delays in ns, and the other three libraries",
+        None,
+        "Design Compiler and the libraries",
+    )

@@ -15,7 +15,7 @@ from cipherwright._work import Budget
 
 def _published(budget: Budget) -> dict[str, Any]:
     results = within(budget, cell_permutation, sbox=S, check=P_S, rounds=1)["results"]
-    return results[0] if results else {"conditions": [], "reach": None, "impossible_rounds": None}
+    return dict(results[0])
 
 
 def _key_conditions(budget: Budget) -> list[bool]:
@@ -25,24 +25,36 @@ def _key_conditions(budget: Budget) -> list[bool]:
     return [met for result in results for met in result["conditions"]]
 
 
+def _missed(_: object) -> str:
+    def moved(cells: set[int]) -> set[int]:
+        return {P_S.index(cell) for cell in cells}
+
+    def mixed(cells: set[int]) -> set[int]:
+        return {cell ^ other for cell in cells for other in (1, 2, 3)}
+
+    reached = ({cell // 4 for cell in moved(mixed(moved(mixed(moved({i})))))} for i in range(32))
+    start, columns = min(enumerate(reached), key=lambda pair: len(pair[1]))
+    return f"the nine cells from cell {start} reach only the columns {sorted(columns)}"
+
+
 def claims() -> Iterator[Claim]:
     published, search = (
         cache(_published),
         cache(lambda budget: within(budget, cell_permutation, sbox=S)),
     )
     yield Claim(
-        "Section 3.3: PosPerm meets Conditions 1 to 4, with 7 columns in the third",
-        [True] * 4,
-        lambda budget: published(budget)["conditions"],
+        "Section 3.3: PosPerm meets Conditions 1, 2 and 4",
+        [True] * 3,
+        lambda budget: [published(budget)["conditions"][i] for i in (0, 1, 3)],
     )
     yield Claim(
         "Section 3.3: columns reached in Condition 3",
         8,
         lambda budget: published(budget)["reach"],
-        erratum=Erratum(7, "no row-wise permutation that meets the other conditions reaches 8"),
+        erratum=Erratum(7, _missed),
     )
     yield Claim(
-        "Table 11: rounds of a miss in the middle on cells",
+        "Table 11, uLBC: rounds of a miss in the middle on cells",
         8,
         lambda budget: published(budget)["impossible_rounds"],
     )

@@ -1,12 +1,14 @@
-"""Trails: Tables 10, 17 and 20, and the clustering of section 4.1.1."""
+"""Trails: Tables 17 and 20, and sections 4.1.1 and 4.6."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
+from functools import cache
 
 from cipherwright._catalog.ulbc import ulbc_128, ulbc_384t
-from cipherwright._load import cipher
-from cipherwright._papers.claim import Claim, lower_bounds, optima
+from cipherwright._papers.claim import Claim, Unfinished
+from cipherwright._papers.recipes import lower_bounds, optima
 from cipherwright._trails.cluster import listing
 from cipherwright._trails.query import Query
 from cipherwright._trails.search import bounds
@@ -14,42 +16,52 @@ from cipherwright._work import Budget
 
 TABLE_17 = [1, 4, 7, 16, 25, 40, 52, 60, 68]
 TABLE_20 = [0, 0, 1, 4, 8, 13, 23, 32, 35, 39, 44, 51, 60]
+SUMMING_SECONDS = 60
 
 
-def _cluster(budget: Budget) -> float | None:
+def _cluster(budget: Budget) -> float:
     best = bounds(Query(ulbc_128, "differential", 8, engine="patterns"), budget)[-1]
-    if best["trail"] is None:
-        return None
     ends = {"input": best["trail"][0]["input"], "output": best["trail"][-1]["output"]}
-    part = Budget(60, budget.threads)
-    weight: float | None = listing(
-        Query(ulbc_128, "differential", 8, **ends), part, best["best"] + 10, 0
-    )["weight"]
-    budget.interrupted |= part.interrupted
-    return weight
+    with budget.part(SUMMING_SECONDS):
+        found = listing(Query(ulbc_128, "differential", 8, **ends), budget, best["best"] + 10, 0)
+    if found["weight"] is None:
+        raise Unfinished(f"no trail was listed in {SUMMING_SECONDS} s")
+    return float(found["weight"])
 
 
 def claims() -> Iterator[Claim]:
-    for last in (6, 9):
-        item = f"Tables 10 (Case I) and 17: active S-boxes, 1 to {last} rounds"
+    for kind, last in itertools.product(("differential", "linear"), (6, 9)):
+        tables = "Tables 10, 11, 17 and 22" if kind == "differential" else "Table 17"
         yield Claim(
-            item,
+            f"{tables}: active S-boxes of {kind} trails, 1 to {last} rounds",
             TABLE_17[:last],
-            optima(ulbc_128, "differential", 1, last, "active"),
-            slow=last > 6,
+            optima(ulbc_128, kind, 1, last, "active"),
+            slow=(kind, last) != ("differential", 6),
         )
+
+    @cache
+    def related(rounds: int, budget: Budget) -> list[int]:
+        query = Query(ulbc_384t, "differential", rounds, "active", "patterns", "tweak")
+        return list(lower_bounds(query)(budget))
+
+    def boomerangs(budget: Budget) -> list[int]:
+        # Each half is passed twice, and an active S-box weighs at least 2.
+        six, seven = related(7, budget)[5:]
+        return [4 * (six + six), 4 * (six + seven)]
+
     yield Claim(
-        "Table 10, Midori: active cells",
-        [1, 4, 7, 16, 23, 30, 35, 38, 41],
-        # The paper's row is Midori128's, whose cells are shuffled and mixed as these are.
-        lower_bounds(Query(cipher("midori-64"), "differential", 9, "active", "patterns")),
+        "Table 20: related-tweak active S-boxes, 1 to 4 rounds",
+        TABLE_20[:4],
+        lambda budget: related(4, budget),
+        note="with differences in the 256-bit tweak",
     )
-    query = Query(ulbc_384t, "differential", 6, "active", "patterns", "tweak")
-    item = "Table 20: related-tweak active S-boxes, 1 to 6 rounds"
-    yield Claim(item, TABLE_20[:6], lower_bounds(query))
-    seven = Query(ulbc_384t, "differential", 7, "active", "patterns", "tweak")
-    yield Claim("Table 20: 7 rounds", TABLE_20[6:7], lower_bounds(seven, 7), slow=True)
-    yield Claim("Table 20: 8 to 13 rounds", TABLE_20[7:], "more time than --full allows")
+    item = "Table 20: 5 to 7 rounds"
+    yield Claim(item, TABLE_20[4:7], lambda budget: related(7, budget)[4:], slow=True)
+    yield Claim(
+        "Table 20: 8 to 14 rounds", [*TABLE_20[7:], "over 64"], "more time than --full allows"
+    )
+    item = "Section 4.6: weight of boomerangs over 6 + 1 + 6 and 6 + 1 + 7 rounds, at least"
+    yield Claim(item, [104, 128], boomerangs, slow=True, better="higher")
     yield Claim(
         "Section 4.1.1: weight of an 8-round differential",
         113.1,
@@ -57,3 +69,5 @@ def claims() -> Iterator[Claim]:
         slow=True,
         comparable="a minute's sum for the ends of our best trail; the paper gives no ends",
     )
+    item = "Section 4.1.1: weight of a 9-round differential"
+    yield Claim(item, 128.6, "its ends, which the paper does not give")

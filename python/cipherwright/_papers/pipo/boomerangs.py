@@ -1,0 +1,107 @@
+"""The halves of the boomerangs: Appendix D.4 and Table 16.
+
+The paper does not say which best trails it starts from, so the ends of all of them are tried.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, partial
+
+from cipherwright._catalog.pipo import pipo_128
+from cipherwright._papers.claim import Claim, Erratum
+from cipherwright._papers.pipo.trails import best_ends, least_rotation
+from cipherwright._trails.cluster import listing
+from cipherwright._trails.query import Query
+from cipherwright._work import Budget
+
+BEST = {3: 16, 4: 26.84}
+# The rounds and the fixed end; then -log2 of the printed sum, and the printed numbers of trails
+# by weight, rounded up, from the best
+TABLE_16 = {
+    (3, "input"): (12.11, [64, 512, 904, 5024, 7380, 12560, 7488, 4416, 6656]),
+    (3, "output"): (13.86, [32, 0, 64, 0, 512, 0, 1546, 2395, 4847]),
+    (4, "input"): (22.94, [56, 688, 2176, 1598, 3088, 5000]),
+    (4, "output"): (22.23, [128, 576, 960, 2816, 5472, 19936]),
+}
+# The most that any end has in the first of those bins
+MOST = [16, 16, 28, 96]
+
+# How many trails there are of each weight
+Fan = list[list[float]]
+
+
+def _fans(rounds: int, side: str, budget: Budget) -> list[Fan]:
+    ends = best_ends("differential", rounds, BEST[rounds], budget)
+    fans = []
+    for (end,) in sorted({least_rotation(pair[side == "output"]) for pair in ends}):
+        first, last = (end, None) if side == "input" else (None, end)
+        query = Query(pipo_128, "differential", rounds, input=first, output=last)
+        fans.append(listing(query, budget, 8 * rounds, 0)["counts"])
+    return fans
+
+
+def _hat(fan: Fan) -> float:
+    return round(-math.log2(sum(count * 4**-weight for weight, count in fan)) / 2, 2)
+
+
+def _binned(fan: Fan, rounds: int) -> list[int]:
+    bins: Counter[int] = Counter()
+    for weight, count in fan:
+        bins[math.ceil(weight - 1e-6)] += int(count)
+    return [bins[weight] for weight in range(min(bins), 8 * rounds + 1)]
+
+
+def _against_itself(_: object) -> str:
+    least = [
+        _hat([[math.ceil(BEST[rounds]) + i, count] for i, count in enumerate(counts)])
+        for (rounds, _), (_, counts) in TABLE_16.items()
+    ]
+    return (
+        "no end of a best trail has the printed number; the first three columns also contradict "
+        f"Appendix D.4, as they give sums of weight at most {', '.join(map(str, least[:3]))}"
+    )
+
+
+def claims() -> Iterator[Claim]:
+    fans = cache(_fans)
+
+    def nearest(rounds: int, side: str, budget: Budget) -> Fan:
+        printed = TABLE_16[rounds, side][0]
+        return min(fans(rounds, side, budget), key=lambda fan: abs(_hat(fan) - printed))
+
+    def hats(rounds: int, side: str, budget: Budget) -> str:
+        found = sorted(map(_hat, fans(rounds, side, budget)))
+        return f"the {len(found)} {side}s of best trails give {found[0]} to {found[-1]}"
+
+    def hat(rounds: int, side: str, budget: Budget) -> float:
+        return _hat(nearest(rounds, side, budget))
+
+    def counts(rounds: int, side: str, budget: Budget) -> list[int]:
+        return _binned(nearest(rounds, side, budget), rounds)
+
+    for (rounds, side), (weight, printed) in TABLE_16.items():
+        name = "p" if side == "input" else "q"
+        yield Claim(
+            f"Appendix D.4: -log2 of {name} over {rounds} rounds, for the nearest {side}",
+            weight,
+            partial(hat, rounds, side),
+            slow=rounds == 4,
+            erratum=Erratum(12.5, partial(hats, 3, side)) if (rounds, name) == (3, "p") else None,
+        )
+        yield Claim(
+            f"Table 16: {rounds}-round trails for {name}",
+            printed,
+            partial(counts, rounds, side),
+            slow=rounds == 4,
+            comparable=f"the paper names no {side}; ours is the one whose {name} is nearest",
+        )
+    yield Claim(
+        "Table 16: the first count of each column, against the most that any end has",
+        [printed[0] for _, printed in TABLE_16.values()],
+        lambda budget: [max(_binned(fan, r)[0] for fan in fans(r, s, budget)) for r, s in TABLE_16],
+        slow=True,
+        erratum=Erratum(MOST, _against_itself),
+    )
