@@ -31,7 +31,7 @@ _SHARED = (
 # Parts of the time limit: for the margin, and for work that is slow to stop.
 _MARGIN, _GRACE = 0.12, 0.03
 # Seconds, for the pictures that need the last results
-_DRAWING = 1.5
+_DRAWING = 2
 
 
 def plan(

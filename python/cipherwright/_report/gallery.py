@@ -19,7 +19,7 @@ from cipherwright._trails.query import UNITS
 
 # More or wider S-boxes would take long to draw, and `sbox table` draws any.
 _MOST_SBOXES, _MOST_BITS = 2, 10
-_WIDE_INCHES = 8.5
+_WIDE_INCHES = 7
 
 
 class Exhibit(NamedTuple):

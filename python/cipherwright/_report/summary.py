@@ -48,6 +48,8 @@ def _proved(report: Data) -> Iterator[str]:
     ]
     if ends:
         yield f"In their models: {', '.join(ends)}."
+    if ends or applies(report["trails"]):
+        yield "Bounds on attacks assume a single key and independent round keys."
 
 
 def breaks(report: Data) -> list[str]:
@@ -71,7 +73,7 @@ def _furthest(margin: Data) -> str:
     attack = row["attack"].replace("_", "-")
     article = "an" if attack[0] == "i" else "a"
     found = f"{article} {attack} {'key recovery' if time else 'distinguisher'}"
-    costs = f"2^{way['data']:.0f} data and 2^{way['time']:.0f} time, " if time else ""
+    costs = f"2^{way['data']:.1f} data and 2^{way['time']:.1f} time, " if time else ""
     reached = f"{rounds} of {_rounds(margin['all_rounds'])}"
     return f"The furthest attack found, {found}, reaches {reached} ({costs}estimated)."
 

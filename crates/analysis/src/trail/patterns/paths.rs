@@ -179,13 +179,18 @@ pub fn feistel(
                     .collect()
             });
         let mut next = vec![NONE; size * size];
-        for (x, (costs, before)) in table.iter().zip(states[i].chunks(size)).enumerate() {
-            let mut row = vec![NONE; size];
-            xor(costs, before, &mut row);
-            row.into_iter()
-                .enumerate()
-                .for_each(|(z, cost)| next[z * size + x] = cost);
-        }
+        let across = |cost: &dyn Fn(usize, usize) -> u16| -> Vec<u16> {
+            (0..size * size)
+                .map(|at| cost(at % size, at / size))
+                .collect()
+        };
+        xor(
+            &across(&|x, y| table[x][y]),
+            &across(&|x, w| states[i][x * size + w]),
+            &mut next,
+            &mut vec![0; size * size],
+            size,
+        );
         states.push(next);
         tables.push(table);
     }
@@ -196,9 +201,12 @@ pub fn feistel(
         let mut path = vec![vec![]; rounds];
         for i in (0..rounds).rev() {
             let (z, x) = (pair / size, pair % size);
-            let ways = (0..size)
-                .flat_map(|y| (0..size).map(move |w| (y, w)))
-                .filter(|(y, w)| (y ^ w) & !z == 0 && z & !(y | w) == 0);
+            // A cell of `w` is free only where both others are active.
+            let ways = (0..size).flat_map(|y| {
+                let free = y & z;
+                let next = move |&own: &usize| (own != free).then(|| own.wrapping_sub(free) & free);
+                std::iter::successors(Some(0), next).map(move |own| (y, (y ^ z) | own))
+            });
             let (y, w) = ways
                 .min_by_key(|&(y, w)| tables[i][x][y] + states[i][x * size + w])
                 .unwrap_or((0, 0));
@@ -217,22 +225,22 @@ pub fn feistel(
 }
 
 /// Lowers `sums[z]` to the least `a[y] + b[w]` with `z` a possible pattern of the XOR: a cell that
-/// is active in both may cancel.
-fn xor(a: &[u16], b: &[u16], sums: &mut [u16]) {
-    if let [sum] = sums {
-        *sum = (*sum).min(a[0] + b[0]);
-    } else if a.iter().any(|&cost| cost < NONE) {
-        let half = a.len() / 2;
-        let ((a0, a1), (b0, b1), (idle, active)) =
-            (a.split_at(half), b.split_at(half), sums.split_at_mut(half));
-        let mut either = [0; 128];
-        either
-            .iter_mut()
-            .zip(b0.iter().zip(b1))
-            .for_each(|(either, (b0, b1))| *either = *b0.min(b1));
-        xor(a0, b0, idle);
-        xor(a1, b1, idle);
-        xor(a0, b1, active);
-        xor(a1, &either[..half], active);
+/// is active in both may cancel. Each entry is `lanes` costs side by side, which vectorises.
+fn xor(a: &[u16], b: &[u16], sums: &mut [u16], scratch: &mut [u16], lanes: usize) {
+    if sums.len() == lanes {
+        for ((sum, a), b) in sums.iter_mut().zip(a).zip(b) {
+            *sum = (*sum).min(a + b);
+        }
+        return;
     }
+    let half = a.len() / 2;
+    let ((a0, a1), (b0, b1)) = (a.split_at(half), b.split_at(half));
+    let ((idle, active), (either, scratch)) = (sums.split_at_mut(half), scratch.split_at_mut(half));
+    for ((either, b0), b1) in either.iter_mut().zip(b0).zip(b1) {
+        *either = *b0.min(b1);
+    }
+    xor(a0, b0, idle, scratch, lanes);
+    xor(a1, b1, idle, scratch, lanes);
+    xor(a0, b1, active, scratch, lanes);
+    xor(a1, either, active, scratch, lanes);
 }
