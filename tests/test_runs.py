@@ -74,6 +74,9 @@ def test_a_cluster_and_a_checkpoint_change_nothing(name, client, tmp_path):
     assert JOBS[name](scheduler=client, checkpoint=path) == local
     assert kept(path) > 0
     assert JOBS[name](checkpoint=path, threads=3) == local
+    if name != "leakage of hardware":
+        shutil.copy(DATA / "checkpoints" / f"v1-{name}", old := tmp_path / "old")
+        assert JOBS[name](checkpoint=old) == local
 
 
 def test_a_worker_needs_no_copy_of_the_file(client, tmp_path):
@@ -221,7 +224,7 @@ def test_a_checkpoint_in_use_or_damaged_is_refused(tmp_path):
 
 def test_format_1_is_still_read(tmp_path, monkeypatch):
     shutil.copy(DATA / "mds-format-1.checkpoint", tmp_path / "run")
-    monkeypatch.setattr(_native, "VERSION", "0.1.0")
+    monkeypatch.setattr(_native, "VERSION", "99.0.0")
     monkeypatch.setattr(mds, "_walk", None)
     assert search.mds(size=2, walks=1, checkpoint=tmp_path / "run")["results"][0]["xors"] == 9
 

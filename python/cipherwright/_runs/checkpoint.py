@@ -13,6 +13,7 @@ from typing import Any
 
 from cipherwright._errors import InputError
 
+# It covers what each task returns, too. The fixtures show when that has changed.
 FORMAT = 1
 APPLICATION = int.from_bytes(b"cwrt", "big")
 # Each commit waits for the disk. This is the most finished work that a kill can lose.
@@ -80,7 +81,8 @@ class Checkpoint:
             raise self._refusal(f"has checkpoint format {version}, and this release reads {FORMAT}")
         stored = {name: json.loads(value) for name, value in run("SELECT * FROM job").fetchall()}
         wanted = json.loads(json.dumps(job))
-        for name in {**wanted, **stored}:
+        # The release is only on record, for a later one that must convert the tasks' results.
+        for name in (name for name in {**wanted, **stored} if name != "release"):
             if (old := stored.get(name)) != (new := wanted.get(name)):
                 how = f"{old}, not {new}" if len(f"{old}{new}") < 60 else "differs"
                 raise self._refusal(f"is the checkpoint of another job ({name} {how})")
