@@ -1,6 +1,6 @@
 //! What the folded views leave out: the keys and constants that are added before each operation.
 
-use algebra::{BitVec, Matrix, Result, ensure};
+use algebra::{Matrix, Result, ensure};
 use circuit::Circuit;
 
 use crate::affine::fold;
@@ -51,18 +51,6 @@ impl Graph {
     pub fn entry(&self) -> Result<Matrix> {
         let (rounds, n) = (Rounds::of(self), self.block_bits());
         ensure!(!rounds.calls.is_empty(), "no round is marked");
-        let outputs = rounds.state(0, n)?;
-        let before = crate::ir::Body {
-            outputs,
-            ..rounds.body
-        };
-        let flat = before.flattened();
-        let folded = fold(&flat, n);
-        ensure!(
-            folded.lanes.is_empty(),
-            "what precedes the first round is not linear"
-        );
-        let row = |sum: &Vec<u32>| BitVec::from_ones(n, sum.iter().map(|&atom| atom as usize));
-        Ok(Matrix::new(n, folded.outputs.iter().map(row).collect()))
+        rounds.linear(rounds.state(0, n)?)
     }
 }

@@ -1,9 +1,11 @@
 //! Finding the rounds of a cipher, and cutting some of them out.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use algebra::{Result, ensure};
+use algebra::{BitVec, Matrix, Result, ensure};
 
+use crate::affine::fold;
 use crate::ir::{Body, Graph, Op, Role, Shared, Wire, ZERO, pick};
 
 /// The top body with every round call at its top level.
@@ -13,6 +15,8 @@ pub(crate) struct Rounds {
     data: Vec<bool>,
     /// The node of each round. A round function that the key schedule calls is not a round.
     pub calls: Vec<usize>,
+    /// See [`Self::words`].
+    places: OnceCell<Vec<usize>>,
 }
 
 fn holds_rounds(body: &Body) -> bool {
@@ -34,11 +38,72 @@ impl Rounds {
                 && node.inputs.iter().any(|&wire| data[wire as usize])
         };
         let calls = (0..body.nodes.len()).filter(is_round).collect();
-        Self { body, data, calls }
+        Self {
+            body,
+            data,
+            calls,
+            places: OnceCell::new(),
+        }
     }
 
-    /// The state that enters round `round` (from 0), in the order of the round's arguments.
+    /// The state that enters round `round` (from 0). If the first round's arguments are words of
+    /// the block, each argument lies where that word does. Otherwise they lie in order.
     pub fn state(&self, round: usize, width: usize) -> Result<Vec<Wire>> {
+        let arguments = self.arguments(round, width)?;
+        let mut state = arguments.clone();
+        for (&place, wire) in self
+            .places
+            .get_or_init(|| self.words(width))
+            .iter()
+            .zip(arguments)
+        {
+            state[place] = wire;
+        }
+        Ok(state)
+    }
+
+    /// The block's bit behind each bit of the first round's arguments, or nothing unless those are
+    /// whole words of it. A permutation of single bits is a step of the cipher, not a layout.
+    fn words(&self, width: usize) -> Vec<usize> {
+        let Ok(entry) = self
+            .arguments(0, width)
+            .and_then(|wires| self.linear(wires))
+        else {
+            return vec![];
+        };
+        let ones: Vec<Vec<usize>> = entry
+            .rows()
+            .iter()
+            .map(|row| row.ones().collect())
+            .collect();
+        let places = ones.concat();
+        let moved = ones.iter().all(|row| row.len() == 1)
+            && places.iter().collect::<HashSet<_>>().len() == width
+            && places
+                .chunk_by(|a, b| a + 1 == *b)
+                .all(|word| word.len() > 1);
+        if moved { places } else { vec![] }
+    }
+
+    /// The linear map from the block to these wires, which precede the first round.
+    pub fn linear(&self, outputs: Vec<Wire>) -> Result<Matrix> {
+        let n = outputs.len();
+        let before = Body {
+            outputs,
+            ..self.body.clone()
+        };
+        let flat = before.pruned().flattened();
+        let folded = fold(&flat, n);
+        ensure!(
+            folded.lanes.is_empty(),
+            "what precedes the first round is not linear"
+        );
+        let row = |sum: &Vec<u32>| BitVec::from_ones(n, sum.iter().map(|&atom| atom as usize));
+        Ok(Matrix::new(n, folded.outputs.iter().map(row).collect()))
+    }
+
+    /// The wires that cross into round `round`, in the order of its arguments.
+    fn arguments(&self, round: usize, width: usize) -> Result<Vec<Wire>> {
         let later = &self.body.nodes[self.calls[round]..];
         let mut seen = HashSet::new();
         let read = later
