@@ -122,13 +122,6 @@ impl<const W: usize> Truth<W> {
         }
     }
 
-    /// The function with input bit `i` fixed.
-    pub fn cofactor(self, i: usize, value: bool) -> Self {
-        let x = Self::variable(i);
-        let half = self & if value { x } else { !x };
-        half | half.flip(i)
-    }
-
     /// The number of variables, among the first `n`, that matter.
     pub fn support(self, n: usize) -> usize {
         (0..n).filter(|&i| self.flip(i) != self).count()

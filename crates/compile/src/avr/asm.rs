@@ -3,7 +3,7 @@
 use algebra::Result;
 
 use super::{Y, Z};
-use crate::machine::{Line, Listing, Names, Reg, Regs, Size, only};
+use crate::machine::{Assembly, Instruction, Names, Reg, Regs, only};
 use crate::tape::{Outcome, Tape, Val};
 use crate::target::Chip;
 
@@ -85,14 +85,6 @@ pub enum Asm {
 }
 
 impl Asm {
-    pub fn bytes(self) -> u64 {
-        match self {
-            Asm::Label(_) => 0,
-            Asm::Jump(_, true) | Asm::Call(_, true) | Asm::Random(true) => 4,
-            _ => 2,
-        }
-    }
-
     /// A branch takes one more if it is taken.
     pub fn cycles(self) -> u64 {
         match self {
@@ -121,6 +113,18 @@ impl Asm {
             Asm::Std(r, pointer, _) => (only(r) | pair(pointer), 0),
             Asm::Lpm(d, step) => (only(d) | pair(Z), only(d) | if step { pair(Z) } else { 0 }),
             _ => (Regs::MAX, Regs::MAX),
+        }
+    }
+}
+
+impl Instruction for Asm {
+    type Cpu = Chip;
+
+    fn bytes(self) -> u64 {
+        match self {
+            Asm::Label(_) => 0,
+            Asm::Jump(_, true) | Asm::Call(_, true) | Asm::Random(true) => 4,
+            _ => 2,
         }
     }
 
@@ -158,42 +162,22 @@ impl Asm {
             Asm::Ret => "ret".into(),
         }
     }
-}
 
-pub struct Code {
-    pub chip: Chip,
-    pub lines: Vec<Line<Asm>>,
-    pub names: Names,
-    pub size: Size,
-}
-
-impl Listing for Code {
-    fn size(&self) -> Size {
-        self.size
+    fn usual_cycles(self, _: Chip) -> u64 {
+        self.cycles() + u64::from(matches!(self, Asm::Branch(Test::Brne | Test::Brlo, _)))
     }
 
-    fn text(&self, name: &str, random: &str) -> String {
-        let lines = self
-            .lines
-            .iter()
-            .map(|line| (line.step, line.what.text(&self.names, name, random)));
+    fn section(code: &Code, name: &str, body: &str) -> String {
         format!(
             "\t.section .text.{name}, \"ax\", @progbits\n\t.global {name}\n\t.type {name}, @function\n\
-             {}\t.size {name}, . - {name}\n{}",
-            self.names.commented(lines),
-            self.names.data(name, ".progmem.data"),
+             {body}\t.size {name}, . - {name}\n{}",
+            code.names.data(name, ".progmem.data"),
         )
     }
 
-    fn line(&self, line: usize) -> (String, String) {
-        let Line { what, step, .. } = self.lines[line];
-        (
-            what.text(&self.names, "code", "random"),
-            self.names.steps[step as usize].clone(),
-        )
-    }
-
-    fn run(&self, tape: &mut Tape, arguments: &[Vec<Val>]) -> Result<Outcome> {
-        super::run::run(self, tape, arguments)
+    fn run(code: &Code, tape: &mut Tape, arguments: &[Vec<Val>]) -> Result<Outcome> {
+        super::run::run(code, tape, arguments)
     }
 }
+
+pub type Code = Assembly<Asm>;

@@ -6,7 +6,7 @@ use super::asm::{Asm, Code, Imm, One, SPH, SPL, SREG, Test, Two};
 use super::select::Macro;
 use super::{REACH, SAVED, Y, Z, ZERO};
 use crate::ir::Program;
-use crate::machine::{Allocated, Item, Line, Names, Reg, Size, members, only};
+use crate::machine::{Allocated, Instruction, Item, Line, Reg, members, only};
 use crate::target::Chip;
 
 /// Above the allocator's labels.
@@ -381,22 +381,7 @@ pub fn assemble(chip: Chip, program: &Program, code: &Allocated<Macro>) -> Code 
     w.pair_moves();
     w.tail_calls();
     w.relax();
-    let taken = |what: Asm| u64::from(matches!(what, Asm::Branch(Test::Brne | Test::Brlo, _)));
-    let tables: usize = program.tables.iter().map(|table| table.bytes.len()).sum();
-    let size = Size {
-        flash: tables as u64 + w.lines.iter().map(|line| line.what.bytes()).sum::<u64>(),
-        saves: 4 * u64::from(saved.count_ones()),
-        stack: u64::from(frame + saved.count_ones()) + 2 * code.routines.len().min(3) as u64,
-        cycles: w
-            .lines
-            .iter()
-            .map(|line| line.times * (line.what.cycles() + taken(line.what)))
-            .sum(),
-    };
-    Code {
-        chip,
-        lines: w.lines,
-        names: Names::of(program),
-        size,
-    }
+    let saves = u64::from(saved.count_ones());
+    let stack = u64::from(frame) + saves + 2 * code.routines.len().min(3) as u64;
+    Code::new(chip, program, w.lines, 4 * saves, stack)
 }

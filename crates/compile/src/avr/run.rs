@@ -222,7 +222,7 @@ impl Core<'_> {
 }
 
 pub fn run(code: &Code, tape: &mut Tape, arguments: &[Vec<Val>]) -> Result<Outcome> {
-    let start = if code.chip == Chip::Attiny45 {
+    let start = if code.cpu == Chip::Attiny45 {
         0x60
     } else {
         0x100

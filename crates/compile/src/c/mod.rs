@@ -30,6 +30,8 @@ struct Printer<'a> {
     program: &'a Program,
     name: &'a str,
     random: &'a str,
+    /// The parameters that point at words, and not at bytes.
+    word_arrays: Vec<&'a str>,
     helpers: BTreeSet<String>,
     text: String,
     depth: usize,
@@ -272,6 +274,11 @@ pub fn source(
         program,
         name,
         random,
+        word_arrays: params
+            .iter()
+            .copied()
+            .filter(|name| !head.contains(&format!("uint8_t *{name}")))
+            .collect(),
         helpers: BTreeSet::new(),
         text: String::new(),
         depth: 0,

@@ -8,15 +8,17 @@ impl Printer<'_> {
     fn place(&mut self, pointer: Value, at: Access, store: bool) -> Result<String, String> {
         let (pointer, n) = (self.pointers[&pointer].clone(), at.bytes);
         let index = pointer.index(at.offset);
+        let words = self.word_arrays.contains(&pointer.0.as_str());
         match pointer.1 {
             _ if n == 1 => return Ok(format!("{}[{index}]", pointer.0)),
-            None if pointer.0 == "state" => {
+            None if words => {
                 return Ok(format!(
-                    "state[{}]",
+                    "{}[{}]",
+                    pointer.0,
                     (pointer.2 + i64::from(at.offset)) / i64::from(n)
                 ));
             }
-            Some(_) if pointer.0 == "state" => return Ok(format!("state[({index}) / {n}]")),
+            Some(_) if words => return Ok(format!("{}[({index}) / {n}]", pointer.0)),
             _ => {}
         }
         let big = at.order == Order::Big;

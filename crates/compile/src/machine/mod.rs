@@ -1,6 +1,7 @@
 //! What the microcontrollers share: instructions on values, register allocation, and its tuning.
 
 mod allocate;
+mod assembly;
 mod liveness;
 mod loops;
 mod recolour;
@@ -12,6 +13,7 @@ use algebra::Result;
 
 use crate::ir::{Program, Table, Value};
 use crate::tape::{Outcome, Tape, Val};
+pub use assembly::{Assembly, Instruction};
 pub use select::Selector;
 pub use tune::compile;
 

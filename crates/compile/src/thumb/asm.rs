@@ -3,7 +3,7 @@
 use algebra::Result;
 
 use super::{LOW, LR, PC, SP, Thumb};
-use crate::machine::{Line, Listing, Names, Reg, Regs, Size, members};
+use crate::machine::{Assembly, Instruction, Names, Reg, Regs, members};
 use crate::tape::{Outcome, Tape, Val};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -137,14 +137,6 @@ impl Asm {
         }
     }
 
-    pub fn bytes(self) -> u64 {
-        match self {
-            Asm::Label(_) => 0,
-            Asm::Align(bytes) => bytes,
-            _ => 4 - 2 * u64::from(self.is_short()),
-        }
-    }
-
     /// With memory that needs no wait states. A conditional branch takes two more if it is taken.
     /// On Cortex-M3, refilling the pipeline is put at two cycles, and no two loads overlap.
     pub fn cycles(self, isa: Thumb) -> u64 {
@@ -155,6 +147,18 @@ impl Asm {
             Asm::Branch(None, ..) | Asm::Return => 3,
             Asm::Bl(_) | Asm::Far(_) | Asm::Random => 4 - u64::from(isa.wide),
             _ => 1,
+        }
+    }
+}
+
+impl Instruction for Asm {
+    type Cpu = Thumb;
+
+    fn bytes(self) -> u64 {
+        match self {
+            Asm::Label(_) => 0,
+            Asm::Align(bytes) => bytes,
+            _ => 4 - 2 * u64::from(self.is_short()),
         }
     }
 
@@ -259,51 +263,27 @@ impl Asm {
             Asm::Return => "bx lr".into(),
         }
     }
-}
 
-pub struct Code {
-    pub isa: Thumb,
-    pub lines: Vec<Line<Asm>>,
-    pub names: Names,
-    pub size: Size,
-}
-
-impl Listing for Code {
-    fn size(&self) -> Size {
-        self.size
+    fn usual_cycles(self, isa: Thumb) -> u64 {
+        self.cycles(isa) + 2 * u64::from(matches!(self, Asm::Branch(Some(Test::Ne | Test::Cs), ..)))
     }
 
-    fn text(&self, name: &str, random: &str) -> String {
-        let lines = self
+    fn section(code: &Code, name: &str, body: &str) -> String {
+        let aligned = code
             .lines
             .iter()
-            .map(|line| (line.step, line.what.text(&self.names, name, random)));
+            .any(|line| matches!(line.what, Asm::Align(_)));
         format!(
             "\t.syntax unified\n\t.thumb\n\t.section .text.{name}, \"ax\", %progbits\n\t.balign {}\n\
-             \t.global {name}\n\t.type {name}, %function\n{}\t.size {name}, . - {name}\n{}",
-            if self
-                .lines
-                .iter()
-                .any(|line| matches!(line.what, Asm::Align(_)))
-            {
-                4
-            } else {
-                2
-            },
-            self.names.commented(lines),
-            self.names.data(name, ".rodata"),
+             \t.global {name}\n\t.type {name}, %function\n{body}\t.size {name}, . - {name}\n{}",
+            if aligned { 4 } else { 2 },
+            code.names.data(name, ".rodata"),
         )
     }
 
-    fn line(&self, line: usize) -> (String, String) {
-        let Line { what, step, .. } = self.lines[line];
-        (
-            what.text(&self.names, "code", "random"),
-            self.names.steps[step as usize].clone(),
-        )
-    }
-
-    fn run(&self, tape: &mut Tape, arguments: &[Vec<Val>]) -> Result<Outcome> {
-        super::run::run(self, tape, arguments)
+    fn run(code: &Code, tape: &mut Tape, arguments: &[Vec<Val>]) -> Result<Outcome> {
+        super::run::run(code, tape, arguments)
     }
 }
+
+pub type Code = Assembly<Asm>;

@@ -8,7 +8,7 @@ use super::asm::{Alu, Asm, Code, Literal, Second, Shift, Test, Unary, is_immedia
 use super::select::Macro;
 use super::{LOW, LR, PC, SAVED, SP, Thumb};
 use crate::ir::Program;
-use crate::machine::{Allocated, Item, Line, Names, Reg, Regs, Size, members, only};
+use crate::machine::{Allocated, Instruction, Item, Line, Reg, Regs, members, only};
 
 /// Above the allocator's labels.
 const OWN_LABELS: u32 = 1 << 20;
@@ -356,23 +356,5 @@ pub fn assemble(isa: Thumb, program: &Program, code: &Allocated<Macro>) -> Resul
         (w, stack, saves) = write(isa, program, code, true);
         w.relax();
     }
-    let taken =
-        |what: Asm| 2 * u64::from(matches!(what, Asm::Branch(Some(Test::Ne | Test::Cs), ..)));
-    let tables: usize = program.tables.iter().map(|table| table.bytes.len()).sum();
-    let size = Size {
-        flash: tables as u64 + w.lines.iter().map(|line| line.what.bytes()).sum::<u64>(),
-        saves,
-        stack,
-        cycles: w
-            .lines
-            .iter()
-            .map(|line| line.times * (line.what.cycles(isa) + taken(line.what)))
-            .sum(),
-    };
-    Ok(Code {
-        isa,
-        lines: w.lines,
-        names: Names::of(program),
-        size,
-    })
+    Ok(Code::new(isa, program, w.lines, saves, stack))
 }

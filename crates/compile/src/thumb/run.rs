@@ -209,7 +209,7 @@ pub fn run(code: &Code, tape: &mut Tape, arguments: &[Vec<Val>]) -> Result<Outco
     let mut memory = Memory::new(RAM, (top - RAM) as usize);
     let places = memory.place(RAM, &all, 4)?;
     let mut core = Core {
-        wide: code.isa.wide,
+        wide: code.cpu.wide,
         tape,
         memory,
         tables: &places[arguments.len()..],
@@ -242,10 +242,10 @@ pub fn run(code: &Code, tape: &mut Tape, arguments: &[Vec<Val>]) -> Result<Outco
         };
         if !matches!(asm, Asm::Label(_)) {
             let short = asm.is_short() || matches!(asm, Asm::Bl(_) | Asm::Far(_) | Asm::Random);
-            ensure!(code.isa.wide || short, "Cortex-M0 has no {asm:?}");
+            ensure!(code.cpu.wide || short, "Cortex-M0 has no {asm:?}");
             core.tape.event(at);
             outcome.instructions += 1;
-            outcome.cycles += asm.cycles(code.isa);
+            outcome.cycles += asm.cycles(code.cpu);
         }
         at += 1;
         match asm {
