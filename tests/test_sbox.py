@@ -349,3 +349,12 @@ def test_circuits_run_backwards_and_given_inverses_are_checked():
         assert len(circuit.gates) < 130 and circuit.costs()["nonlinear_gates"] <= 32
     with pytest.raises(cw.InputError, match="the inverse circuit maps 0x1 to 0x2, not to 0x4"):
         cw.SBox.trace(3, lambda x: x.rotl(1), inverse=lambda x: x.rotl(1))
+
+
+@pytest.mark.parametrize("form", ["cnf", "lp"])
+def test_a_model_is_exact_when_time_runs_out(form):
+    s = cw.sbox("ascon")
+    model, possible = s.model(format=form, time_limit=1e-9), s.ddt() > 0
+    for a, b in np.ndindex(possible.shape):
+        bits = [(a | b << 5) >> i & 1 for i in range(10)]
+        assert all(np.dot(row, bits) >= low for row, low in model.inequalities) == possible[a, b]

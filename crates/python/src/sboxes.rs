@@ -266,8 +266,11 @@ impl SBox {
         kind: &Object<'py>,
         weighted: bool,
         form: &Object<'py>,
+        control: &Control,
     ) -> PyResult<Object<'py>> {
         let (kind, form) = (from_python(kind)?, from_python(form)?);
-        to_python(py, || self.0.table.model(kind, weighted, form))
+        to_python(py, || {
+            self.0.table.model_within(kind, weighted, form, &control.0)
+        })
     }
 }

@@ -18,7 +18,7 @@ from cipherwright._language.tracing import SmallFunction, trace_small
 from cipherwright._sbox.model import Model
 from cipherwright._sbox.properties import Properties
 from cipherwright._sbox.reader import Options, read
-from cipherwright._work import Budget, abandonable
+from cipherwright._work import Budget
 
 if TYPE_CHECKING:
     from cipherwright._design.circuit import Circuit
@@ -314,14 +314,24 @@ class SBox(Lanewise, Properties):
         choice(kind, "kind", *EQUIVALENCES[:2])
         return SBox._of(_within(time_limit, "class", partial(self._native.representative, kind)))
 
-    def model(self, kind: str = "ddt", *, format: str = "cnf", weights: bool = False) -> Model:
+    def model(
+        self,
+        kind: str = "ddt",
+        *,
+        format: str = "cnf",
+        weights: bool = False,
+        time_limit: float = 60,
+    ) -> Model:
         """The "ddt" or "lat" as clauses ("cnf") or inequalities ("lp").
 
-        With `weights`, further variables give the weight of each transition.
+        With `weights`, further variables give the weight of each transition. When time runs out
+        the model is as exact, but may be larger.
         """
         choice(kind, "kind", "ddt", "lat")
         choice(format, "the format", "cnf", "lp")
-        found = abandonable(lambda: self._native.model(kind, bool(weights), format))
+        found = _within(
+            time_limit, "model", partial(self._native.model, kind, bool(weights), format)
+        )
         return Model(kind, format, self.input_bits, self.output_bits, **found)
 
     def circuit(

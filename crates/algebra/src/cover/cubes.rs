@@ -1,7 +1,7 @@
 //! Two-level minimisation: all prime implicants, then a small cover.
 
 use super::{FAILED, sets};
-use crate::{Result, ensure};
+use crate::{Control, Result, ensure};
 
 /// Beyond this many pairs of a point and a prime, each point keeps only its largest primes.
 const MAX_INCIDENCE: usize = 1 << 21;
@@ -52,6 +52,11 @@ fn primes(allowed: &[bool]) -> Vec<Cube> {
 
 /// Few cubes that hold every point marked `true` and none marked `false`. There are 2^k points.
 pub fn cubes(wanted: &[Option<bool>]) -> Result<Vec<Cube>> {
+    cubes_within(wanted, &Control::with_limit(f64::INFINITY))
+}
+
+/// As [`cubes`], but there may be more of them if time runs out.
+pub(crate) fn cubes_within(wanted: &[Option<bool>], control: &Control) -> Result<Vec<Cube>> {
     let size = wanted.len();
     let mut primes = primes(
         &wanted
@@ -85,7 +90,7 @@ pub fn cubes(wanted: &[Option<bool>]) -> Result<Vec<Cube>> {
         useful
     });
     let effort = (members.iter().map(Vec::len).sum::<usize>() as u64 * 2000).min(1 << 26);
-    let chosen: Vec<Cube> = sets::cover(size, &members, effort)
+    let chosen: Vec<Cube> = sets::cover(size, &members, effort, control)
         .into_iter()
         .map(|i| primes[i])
         .collect();

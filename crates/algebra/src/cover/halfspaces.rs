@@ -10,7 +10,7 @@ use multiversion::multiversion;
 
 use super::{FAILED, sets};
 use crate::sbox::Inequality;
-use crate::{Result, ensure};
+use crate::{Control, Result, ensure};
 
 const MAX_COEFFICIENT: i32 = 60;
 /// Points visited in the whole search: about a second for a large set, less for a small one.
@@ -82,7 +82,11 @@ fn change(climb: &mut Climb, variable: usize, by: i32) -> (i16, i32) {
 }
 
 /// Inequalities that exactly the `valid` points satisfy: no more than the given clauses, which do that too.
-pub fn inequalities(valid: &[bool], clauses: Vec<Inequality>) -> Result<Vec<Inequality>> {
+pub fn inequalities(
+    valid: &[bool],
+    clauses: Vec<Inequality>,
+    control: &Control,
+) -> Result<Vec<Inequality>> {
     let variables = valid.len().ilog2() as usize;
     let invalid = Points::new(valid, false);
     let mut climb = Climb {
@@ -109,11 +113,15 @@ pub fn inequalities(valid: &[bool], clauses: Vec<Inequality>) -> Result<Vec<Ineq
             found.len() - 1
         });
     };
-    for clause in clauses
-        .iter()
-        .cycle()
-        .take((trials / steps).max(clauses.len()))
-    {
+    let starts = (trials / steps).max(clauses.len());
+    for (start, clause) in clauses.iter().cycle().take(starts).enumerate() {
+        if control.expired() {
+            // Only with every clause among them are the inequalities sure to suffice.
+            if start < clauses.len() {
+                return Ok(clauses);
+            }
+            break;
+        }
         // A multiple of the clause leaves room for smaller coefficients beside its own.
         let (scale, mut now) = (rng.i32(3..10), (0, 0));
         for (i, coefficient) in clause.coefficients.iter().enumerate() {
@@ -144,10 +152,11 @@ pub fn inequalities(valid: &[bool], clauses: Vec<Inequality>) -> Result<Vec<Ineq
     }
     let mut removed = vec![Vec::new(); found.len()];
     met.into_iter().for_each(|(points, i)| removed[i] = points);
-    let chosen: Vec<Inequality> = sets::cover(climb.invalid.numbers.len(), &removed, 1 << 27)
-        .into_iter()
-        .map(|i| found[i].clone())
-        .collect();
+    let chosen: Vec<Inequality> =
+        sets::cover(climb.invalid.numbers.len(), &removed, 1 << 27, control)
+            .into_iter()
+            .map(|i| found[i].clone())
+            .collect();
 
     let mut allowed = vec![true; valid.len()];
     for inequality in &chosen {

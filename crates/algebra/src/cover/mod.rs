@@ -4,7 +4,8 @@ mod cubes;
 mod halfspaces;
 mod sets;
 
+pub(crate) use cubes::cubes_within;
 pub use cubes::{Cube, cubes};
-pub use halfspaces::inequalities;
+pub(crate) use halfspaces::inequalities;
 
 const FAILED: &str = "the model failed its check; this is a bug in cipherwright, please report it";

@@ -1,5 +1,7 @@
 //! Small set covers, by local search that gives weight to the elements that stay uncovered.
 
+use crate::Control;
+
 struct Cover<'a> {
     sets: &'a [Vec<u32>],
     /// The sets that hold each element.
@@ -73,8 +75,8 @@ impl Cover<'_> {
 }
 
 /// The numbers of few sets that together hold every element that any set holds. `effort` counts
-/// steps rather than time, so the result is the same on every machine.
-pub fn cover(elements: usize, sets: &[Vec<u32>], effort: u64) -> Vec<usize> {
+/// steps rather than time, so the result is the same on every machine that has the time.
+pub fn cover(elements: usize, sets: &[Vec<u32>], effort: u64, control: &Control) -> Vec<usize> {
     let mut holders = vec![Vec::new(); elements];
     sets.iter().zip(0..).for_each(|(set, i)| {
         set.iter()
@@ -101,7 +103,10 @@ pub fn cover(elements: usize, sets: &[Vec<u32>], effort: u64) -> Vec<usize> {
         }
     }
     let (mut best, mut added, mut rng) = (state.chosen.clone(), None, fastrand::Rng::with_seed(0));
-    while state.work < effort && best.len() > 1 {
+    for turn in 0u64.. {
+        if state.work >= effort || best.len() <= 1 || turn % 256 == 0 && control.expired() {
+            break;
+        }
         if state.uncovered.is_empty() {
             best.clone_from(&state.chosen);
             state.drop_one(None);

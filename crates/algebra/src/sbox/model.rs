@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{SBox, Table};
 use crate::cover::{self, Cube};
-use crate::{Result, ensure, parallel};
+use crate::{Control, Result, ensure, parallel};
 
 /// Input and output bits together.
 const MAX_BITS: usize = 16;
@@ -66,14 +66,22 @@ impl Inequality {
 }
 
 /// Constraints for a set given point by point.
-fn describe(valid: &[bool], variables: usize, form: Form) -> Result<Vec<Inequality>> {
-    let cubes = cover::cubes(&valid.iter().map(|&valid| Some(!valid)).collect::<Vec<_>>())?;
+fn describe(
+    valid: &[bool],
+    variables: usize,
+    form: Form,
+    control: &Control,
+) -> Result<Vec<Inequality>> {
+    let cubes = cover::cubes_within(
+        &valid.iter().map(|&valid| Some(!valid)).collect::<Vec<_>>(),
+        control,
+    )?;
     let mut found: Vec<Inequality> = cubes
         .into_iter()
         .map(|cube| Inequality::excluding(cube, valid.len().ilog2() as usize))
         .collect();
     if form == Form::Lp {
-        found = cover::inequalities(valid, found)?;
+        found = cover::inequalities(valid, found, control)?;
     }
     found
         .iter_mut()
@@ -84,6 +92,17 @@ fn describe(valid: &[bool], variables: usize, form: Form) -> Result<Vec<Inequali
 impl SBox {
     /// A small, but not provably smallest, model of the DDT (`Table::Ddt`) or the LAT.
     pub fn model(&self, kind: Table, weighted: bool, form: Form) -> Result<Model> {
+        self.model_within(kind, weighted, form, &Control::with_limit(f64::INFINITY))
+    }
+
+    /// As [`Self::model`]. If time runs out it is as exact, but may be larger.
+    pub fn model_within(
+        &self,
+        kind: Table,
+        weighted: bool,
+        form: Form,
+        control: &Control,
+    ) -> Result<Model> {
         let (n, bits) = (self.input_bits(), self.input_bits() + self.output_bits);
         ensure!(
             matches!(kind, Table::Ddt | Table::Lat),
@@ -122,12 +141,14 @@ impl SBox {
                 &(0..1 << variables).map(valid).collect::<Vec<_>>(),
                 variables,
                 form,
+                control,
             )?
         } else {
             let mut all = describe(
                 &heights.iter().map(Option::is_some).collect::<Vec<_>>(),
                 variables,
                 form,
+                control,
             )?;
             // Each level is a function of the transition, free where that is impossible.
             let implied = parallel::map(2 * counts.len(), 0, |i| {
@@ -138,7 +159,7 @@ impl SBox {
                     .collect();
                 let clause =
                     |cube| Inequality::excluding(cube, variables).or(bits + level, positive);
-                Ok(cover::cubes(&wanted)?
+                Ok(cover::cubes_within(&wanted, control)?
                     .into_iter()
                     .map(clause)
                     .collect::<Vec<_>>())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from cipherwright._cli.common import Output, add_json, add_output
+from cipherwright._cli.common import Output, add_json, add_output, add_time_limit
 from cipherwright._cli.sbox.common import add_sbox, load
 from cipherwright._files import check_new, write_new
 
@@ -24,6 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--weights", action="store_true", help="add variables that give the weight")
     add_output(parser, "write there")
+    add_time_limit(parser, 60)
     add_json(parser)
 
 
@@ -31,7 +32,9 @@ def run(args: Namespace, output: Output) -> int:
     if args.output:
         check_new(args.output, args.force)
     form = args.format or ("lp" if (args.output or "").lower().endswith(".lp") else "cnf")
-    model = load(args).model(args.kind, format=form, weights=args.weights)
+    model = load(args).model(
+        args.kind, format=form, weights=args.weights, time_limit=args.time_limit
+    )
     if args.output:
         write_new(args.output, str(model), args.force)
     else:
