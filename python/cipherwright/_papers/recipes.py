@@ -5,7 +5,7 @@ from __future__ import annotations
 from cipherwright._cipher import Cipher
 from cipherwright._diffusion import diffusion
 from cipherwright._load import cipher
-from cipherwright._papers.claim import Claim, Compute
+from cipherwright._papers.claim import Claim, Compute, Unfinished
 from cipherwright._trails.query import Query
 from cipherwright._trails.search import bounds
 from cipherwright._work import Budget
@@ -35,9 +35,21 @@ def optima(design: Cipher, kind: str, first: int, last: int, metric: str = "weig
     return compute
 
 
-def lower_bounds(query: Query, first: int = 1) -> Compute:
-    """The proved lower bounds from `first` rounds on."""
-    return lambda budget: [row["lower_bound"] for row in bounds(query, budget)[first - 1 :]]
+def lower_bounds(query: Query, printed: list[int], seconds: float = 1200) -> Compute:
+    """The proved lower bounds for the last rounds, as many as are printed.
+
+    The search for a real trail that meets a bound may never end, so it stops at the last one.
+    """
+
+    def compute(budget: Budget) -> list[int]:
+        with budget.part(seconds):
+            rows = bounds(query, budget, enough=printed[-1])[-len(printed) :]
+            found, late = [row["lower_bound"] for row in rows], not budget.left()
+        if late and found[-1] < printed[-1]:
+            raise Unfinished(f"at least {found[-1]} is proved after {seconds:g} s")
+        return found
+
+    return compute
 
 
 def full_diffusion(design: Cipher) -> Compute:

@@ -27,9 +27,8 @@ def _recovered(rounds: int, sizes: list[int], budget: Budget) -> list[int]:
 
 
 def _formula(budget: Budget) -> list[int]:
-    # All but a few bits are unknown, since known ones simplify the formula.
-    with budget.part(0.2):
-        row = hardness.find(icepole_p, budget, 1, 1280, 1279)["rounds"][0]
+    # Known bits would simplify the formula, so all but one are unknown.
+    row = hardness.find(icepole_p, budget, 1, 1280, 1279)["rounds"][0]
     return [row["variables"], row["clauses"]]
 
 

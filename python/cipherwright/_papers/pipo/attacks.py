@@ -1,4 +1,4 @@
-"""The other attacks: Tables 17 and 18, and Appendices D.3 and D.5 to D.11."""
+"""The other attacks: Tables 17 and 18, and Appendices D.3 and D.5 to D.12."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from cipherwright._language.designs import permutation
 from cipherwright._papers.claim import Claim, Erratum
 from cipherwright._report.job import Data
 from cipherwright._sbox.sbox import SBox
+from cipherwright._trails.query import Query
+from cipherwright._trails.search import bounds
 from cipherwright._work import Budget
 
 # S3, S5^1 and S5^2, as the circuit in the catalogue computes them
@@ -79,6 +81,15 @@ def _structure(budget: Budget) -> list[bool]:
     return [bool(found["subspace"]), bool(found["nonlinear"]), bool(slides)]
 
 
+def _related_key(budget: Budget) -> int:
+    """The key repeats after 2 rounds, so a trail from no difference to none repeats too."""
+    # The first window would include the whitening.
+    query = Query(
+        pipo_128.window(3, 4), "differential", 2, "active", related="key", input=0, output=0
+    )
+    return int(bounds(query, budget)[0]["best"] * (pipo_128.rounds // 2))
+
+
 def claims() -> Iterator[Claim]:
     pairs, sums = cache(_impossible), cache(_integral)
     yield Claim(
@@ -93,6 +104,13 @@ def claims() -> Iterator[Claim]:
         [0, 4_161_600],
         lambda budget: [pairs(5, budget)[key] for key in ("count", "decided")],
         slow=True,
+    )
+    yield Claim(
+        "Appendix D.12: active S-boxes of a related-key trail over all 13 rounds",
+        "a few",
+        _related_key,
+        slow=True,
+        comparable="the paper gives no figure; ours is for a 2-round trail, repeated",
     )
     item = "Appendix D.5: equations of S3, S5^1 and S5^2; equations and variables in all"
     yield Claim(item, [14, 25, 25, 6656, 2704], _equations)

@@ -44,8 +44,10 @@ def _untouched(budget: Budget) -> str:
 
 
 def _related_key(budget: Budget) -> list[int]:
-    """The key repeats after 4 rounds, so a trail from no difference to none repeats too."""
-    query = Query(roadrunner_128, "differential", 4, "active", related="key", input=0, output=0)
+    """The key repeats after 4 rounds, and so does a trail that returns to its one-bit difference."""
+    # The first window would include the whitening.
+    period, bit = roadrunner_128.window(5, 8), 1 << 32
+    query = Query(period, "differential", 4, "active", related="key", input=bit, output=bit)
     (found,) = bounds(query, budget)
     return [
         max(step["active"] for step in found["trail"]),

@@ -29,6 +29,8 @@ def claims() -> Iterator[Claim]:
     item = "Section 2.2: fewest instructions for the S-box, in 5 registers"
     yield Claim(item, 9, partial(proved, "roadrunner", "instructions", "basic", 5))
     for name, gates in PEIGEN.items():
-        yield Claim(f"Beside PEIGEN: gates for {name}", gates, partial(_fewest_found, name))
+        yield Claim(
+            f"Beside PEIGEN: gates for {name}", gates, partial(_fewest_found, name), better="lower"
+        )
     item = "Beside PEIGEN: fewest nonlinear gates for present"
     yield Claim(item, 4, partial(proved, "present", "and", "basic", None))

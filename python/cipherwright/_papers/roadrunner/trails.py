@@ -98,7 +98,7 @@ def claims() -> Iterator[Claim]:
     for kind in ("differential", "linear"):
         query = Query(roadrunner_128, kind, 6, "active", "patterns")
         yield Claim(
-            f"Table 3: active S-boxes, {kind}, 4 to 6 rounds", TABLE_3, lower_bounds(query, 4)
+            f"Table 3: active S-boxes, {kind}, 4 to 6 rounds", TABLE_3, lower_bounds(query, TABLE_3)
         )
     shares = (
         Derived(f"{rounds} rounds", percent, lambda n, r: 100 * n / (32 * r), (), [active, rounds])

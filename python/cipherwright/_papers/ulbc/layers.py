@@ -25,14 +25,25 @@ def _key_conditions(budget: Budget) -> list[bool]:
     return [met for result in results for met in result["conditions"]]
 
 
+def _moved(cells: set[int]) -> set[int]:
+    return {P_S.index(cell) for cell in cells}
+
+
+def _after(start: int, rounds: int) -> set[int]:
+    """The cells that one cell affects."""
+    cells = {start}
+    for _ in range(rounds):
+        cells = {cell ^ other for cell in _moved(cells) for other in (1, 2, 3)}
+    return cells
+
+
+def _spread(_: object) -> list[object]:
+    one, two, three, four = ([len(_after(i, rounds)) for i in range(32)] for rounds in (1, 2, 3, 4))
+    return [min(one), min(two), min(three) >= 18 and max(three) <= 27, min(four)]
+
+
 def _missed(_: object) -> str:
-    def moved(cells: set[int]) -> set[int]:
-        return {P_S.index(cell) for cell in cells}
-
-    def mixed(cells: set[int]) -> set[int]:
-        return {cell ^ other for cell in cells for other in (1, 2, 3)}
-
-    reached = ({cell // 4 for cell in moved(mixed(moved(mixed(moved({i})))))} for i in range(32))
+    reached = ({cell // 4 for cell in _moved(_after(i, 2))} for i in range(32))
     start, columns = min(enumerate(reached), key=lambda pair: len(pair[1]))
     return f"the nine cells from cell {start} reach only the columns {sorted(columns)}"
 
@@ -71,5 +82,7 @@ def claims() -> Iterator[Claim]:
         lambda budget: max((r["active"][5] for r in search(budget)["results"]), default=None),
         slow=True,
     )
+    item = "Section 3.3: cells that one affects in 1 and 2 rounds; 18 to 27 in 3; those in 4"
+    yield Claim(item, [3, 9, True, 32], _spread)
     item = "Section 3.5: the key schedule's permutation meets its three conditions"
     yield Claim(item, [True] * 3, _key_conditions, slow=True)

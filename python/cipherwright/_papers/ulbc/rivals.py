@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from cipherwright import _native
 from cipherwright._attacks import impossible
@@ -17,7 +18,7 @@ from cipherwright._language.designs import block_cipher
 from cipherwright._language.linear import Linear
 from cipherwright._language.steps import round_function
 from cipherwright._load import cipher
-from cipherwright._papers.claim import Claim, Compute, Erratum
+from cipherwright._papers.claim import Claim, Erratum
 from cipherwright._papers.recipes import full_diffusion, lower_bounds
 from cipherwright._papers.synthesis import measured, synthesised
 from cipherwright._trails.query import Query
@@ -53,8 +54,9 @@ def _design(sources: Sequence[int], mix: Linear, rounds: int = 10) -> Cipher:
     return rival
 
 
-def _active(design: Cipher, first: int, last: int) -> Compute:
-    return lower_bounds(Query(design, "differential", last, "active", "patterns"), first)
+def _active(item: str, design: Cipher, last: int, printed: list[int], **options: Any) -> Claim:
+    query = Query(design, "differential", last, "active", "patterns")
+    return Claim(item, printed, lower_bounds(query, printed), **options)
 
 
 def _impossible(design: Cipher, budget: Budget) -> int:
@@ -83,9 +85,7 @@ def claims() -> Iterator[Claim]:
     yield Claim(item, [4, True], lambda budget: _matrix(M, budget)[:2])
     item = "Section 3.2: branch number of M4, and most XORs for an output bit"
     yield Claim(item, [5, 4], lambda budget: _matrix(M4, budget)[::2])
-    yield Claim(
-        "Section 3.2: Midori's active cells, 12 and 13 rounds", [62, 67], _active(midori, 12, 13)
-    )
+    yield _active("Section 3.2: Midori's active cells, 12 and 13 rounds", midori, 13, [62, 67])
     yield synthesised(
         "Section 3.2: delay of 18 rounds of Case I over 16 of Case II",
         "a little under 1",
@@ -98,20 +98,20 @@ def claims() -> Iterator[Claim]:
         [3, 4, 3],
         lambda budget: [full_diffusion(design)(budget) for design in layers],
     )
-    yield Claim(
-        "Table 10, Midori: active cells", [1, 4, 7, 16, 23, 30, 35, 38, 41], _active(midori, 1, 9)
-    )
-    yield Claim(
+    yield _active("Table 10, Midori: active cells", midori, 9, [1, 4, 7, 16, 23, 30, 35, 38, 41])
+    yield _active(
         "Table 10, Case II: active S-boxes, 1 to 5 rounds",
+        second,
+        5,
         CASE_II[:5],
-        _active(second, 1, 5),
         slow=True,
     )
     yield Claim("Table 10, Case II: 6 to 9 rounds", CASE_II[5:], "more time than --full allows")
-    yield Claim(
+    yield _active(
         "Table 11, Midori: active cells",
+        midori,
+        9,
         [16, 20, 30, 35, 38, 41],
-        _active(midori, 4, 9),
         erratum=Erratum(
             [16, 23, 30, 35, 38, 41], "no 5-round pattern has fewer than 23, as Table 10 says"
         ),
@@ -121,7 +121,7 @@ def claims() -> Iterator[Claim]:
     for table, (name, (places, printed)) in enumerate(ORTHROS.items(), 12):
         branch = _design([places.index(i) for i in range(32)], M)
         item = f"Table 11, Orthros {name}: active S-boxes, 4 to 8 rounds"
-        yield Claim(item, printed, _active(branch, 4, 8), slow=True)
+        yield _active(item, branch, 8, printed, slow=True)
         item = f"Tables 11 and {table}, Orthros {name}: rounds of an impossible differential"
         yield Claim(item, 9, partial(_impossible, branch.with_rounds(9)))
     yield Claim(

@@ -42,7 +42,7 @@ def claims() -> Iterator[Claim]:
     @cache
     def related(rounds: int, budget: Budget) -> list[int]:
         query = Query(ulbc_384t, "differential", rounds, "active", "patterns", "tweak")
-        return list(lower_bounds(query)(budget))
+        return list(lower_bounds(query, TABLE_20[:rounds])(budget))
 
     def boomerangs(budget: Budget) -> list[int]:
         # Each half is passed twice, and an active S-box weighs at least 2.
