@@ -44,7 +44,7 @@ def _untouched(budget: Budget) -> str:
 
 
 def _related_key(budget: Budget) -> list[int]:
-    """The key repeats after 4 rounds, and so does a trail that returns to its one-bit difference."""
+    """The key repeats after 4 rounds, and so does a trail from one bit to the same bit."""
     # The first window would include the whitening.
     period, bit = roadrunner_128.window(5, 8), 1 << 32
     query = Query(period, "differential", 4, "active", related="key", input=bit, output=bit)
