@@ -13,6 +13,11 @@ from cipherwright._papers.claim import Claim, Erratum
 Printed = str | float
 
 
+def digits(table: Iterable[int]) -> str:
+    """A 4-bit table as papers print it."""
+    return "".join(f"{entry:x}" for entry in table)
+
+
 def same_entries(item: str, printed: Sequence[Any], compute: Callable[[], Iterable[Any]]) -> Claim:
     def count(_: object) -> int:
         return sum(a == b for a, b in zip(printed, compute(), strict=True))

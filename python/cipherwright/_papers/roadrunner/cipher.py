@@ -9,6 +9,7 @@ from cipherwright._catalog.roadrunner import S, roadrunner_80, roadrunner_128, s
 from cipherwright._cipher import Cipher
 from cipherwright._papers.claim import Claim
 from cipherwright._papers.recipes import vector
+from cipherwright._papers.tables import digits
 from cipherwright._sbox.sbox import SBox
 
 VECTORS = {
@@ -51,7 +52,7 @@ def claims() -> Iterator[Claim]:
     yield Claim(
         "Section 2.2: the table that the listing gives",
         "086d5f7c4e2391ba",
-        lambda _: "".join(f"{y:x}" for y in SBox.trace(4, s_circuit)),
+        lambda _: digits(SBox.trace(4, s_circuit)),
     )
     for design, key, first, rounds, last in TABLE_2:
         printed = f"{first} {rounds}{last}"

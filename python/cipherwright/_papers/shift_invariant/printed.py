@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from cipherwright._papers.claim import Claim
-from cipherwright._papers.tables import same_entries
+from cipherwright._papers.tables import digits, same_entries
 from cipherwright._sbox.load import sbox
 from cipherwright._sbox.sbox import SBox
 
@@ -97,16 +97,10 @@ def _stage(name: str) -> SBox:
     return (sbox(name).stages or ())[0]
 
 
-def _digits(s: SBox) -> str:
-    return "".join(f"{y:x}" for y in s)
-
-
 def claims() -> Iterator[Claim]:
     item = "Table 3: the quadratic shift-invariant stage of S4"
-    yield Claim(item, "01294a378c5b6def", lambda _: _digits(_stage("ti-s4")))
-    yield Claim(
-        "Table 4: S4, from its stages", "048afc691ebd7532", lambda _: _digits(sbox("ti-s4"))
-    )
+    yield Claim(item, "01294a378c5b6def", lambda _: digits(_stage("ti-s4")))
+    yield Claim("Table 4: S4, from its stages", "048afc691ebd7532", lambda _: digits(sbox("ti-s4")))
     item = "Table 8: entries of S8 that its stages give"
     yield same_entries(item, bytes.fromhex(TABLE_8), partial(sbox, "ti-s8"))
     for number, (name, table) in STAGES.items():

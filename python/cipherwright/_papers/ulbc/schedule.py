@@ -9,7 +9,7 @@ from functools import partial
 from cipherwright._attacks import structural
 from cipherwright._catalog.ulbc import P_S, TABLE_3, ulbc_128
 from cipherwright._papers.claim import Claim, Erratum
-from cipherwright._papers.tables import same_entries
+from cipherwright._papers.tables import digits, same_entries
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget
 
@@ -55,7 +55,7 @@ def _rounds_to_recover(words: int) -> int:
 
 
 def _digits(f: SBox, _: object) -> str:
-    return "".join(f"{y:x}" for y in f)
+    return digits(f)
 
 
 def _invariants(budget: Budget) -> str:

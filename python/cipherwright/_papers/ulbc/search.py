@@ -13,6 +13,7 @@ from cipherwright._design.latency import low_latency
 from cipherwright._design.minimize import minimum, proved
 from cipherwright._design.tasks import within
 from cipherwright._papers.claim import Claim, Erratum
+from cipherwright._papers.tables import digits
 from cipherwright._sbox.load import sbox
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget
@@ -63,7 +64,7 @@ def _table_15(_: object) -> str:
     """x0 is the highest input bit, and S0 to S3 are the output bits 3, 1, 0 and 2."""
     gates = [clause.split() for clause in TABLE_15.split(",")]
     table = Circuit(4, gates, ["y2", "y1", "y3", "y0"]).sbox()
-    return "".join(f"{table[int(f'{x:04b}'[::-1], 2)]:x}" for x in range(16))
+    return digits(table[int(f"{x:04b}"[::-1], 2)] for x in range(16))
 
 
 def _equation_1(_: object) -> str:
