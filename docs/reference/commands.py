@@ -19,7 +19,6 @@ Every command and option, as `--help` gives them. [Conventions](conventions.md) 
 `SBOX` and the exit status. The topic pages describe the results and their JSON keys."""
 # An option that this many commands define in the same words is explained only once.
 SHARED = 5
-DEFAULT = re.compile(r" ?\(default: (%\(default\)\w|none)\)")
 
 
 class Command(NamedTuple):
@@ -87,15 +86,19 @@ def _meaning(action: Action) -> str:
     return " ".join(filter(None, parts))
 
 
+def _own_default(action: Action) -> str:
+    """That of the time limit, which means the same everywhere but differs by command."""
+    found = re.search(r" \(default: .*\)$", _meaning(action))
+    return found[0] if found and action.dest == "time_limit" else ""
+
+
 def _identity(action: Action) -> tuple[str, str]:
-    """The row of a shared option. A default that its help only quotes may differ by command."""
-    quoted = DEFAULT.search(action.help or "")
-    return _spelling(action), DEFAULT.sub("", action.help or "") if quoted else _meaning(action)
+    """The row of a shared option."""
+    return _spelling(action), _meaning(action).removesuffix(_own_default(action))
 
 
 def _mention(action: Action) -> str:
-    default = DEFAULT.search(action.help or "")
-    return f"`{action.option_strings[-1]}`{default[0] % vars(action) if default else ''}"
+    return f"`{action.option_strings[-1]}`{_own_default(action)}"
 
 
 def _section(command: Command, shared: list[tuple[str, str]]) -> Iterator[str]:
