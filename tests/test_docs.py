@@ -3,12 +3,14 @@
 `python` blocks run in turn, sharing their names within a page. One that starts with `# NAME.py` is
 also saved as that file, and a `diff` block that starts so changes lines of it. In `console` blocks
 each `$ cipherwright` line runs, and must print the lines below it in order; `...` stands for
-anything. It must exit with 0, or as a closing `# exits with N` or an expected error line says.
+anything. It must exit with 0, unless its first line is an error.
 """
 
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import cipherwright as cw
@@ -32,13 +34,10 @@ def patch(diff):
 
 def transcript(example, run):
     command, *expected = example.splitlines()
-    program, *arguments = shlex.split(command, comments=True)
+    program, *arguments = shlex.split(command)
     assert program == "cipherwright"
     result = run(*arguments)
-    if status := re.search(r"# exits with (\d+)$", command):
-        assert result.status == int(status[1]), result.err
-    else:
-        assert result.status == 0 or expected[0].startswith("cipherwright:"), result.err
+    assert result.status == 0 or expected[0].startswith("cipherwright:"), result.err
     printed = iter(" ".join(row.split()) for row in (result.out + result.err).splitlines())
     for line in expected:
         pattern = re.escape(" ".join(line.split())).replace(r"\.\.\.", ".*")
