@@ -100,3 +100,10 @@ def test_our_side_of_the_sagemath_tables():
     for expression in ours:
         value = eval(expression, {"cw": cw, "s": cw.sbox("present"), "x": 1, "a": 2, "b": 3})
         assert value is not None, expression
+
+
+def test_the_reference_is_up_to_date(tmp_path):
+    subprocess.run([sys.executable, ROOT / "docs/reference/write.py", tmp_path], check=True)
+    for name in ("commands.md", "api.md"):
+        written, kept = ((folder / name).read_text("utf-8") for folder in (tmp_path, ROOT / "docs"))
+        assert kept == written, "run `python docs/reference/write.py`"
