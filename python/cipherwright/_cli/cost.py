@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from cipherwright._cli.common import Output, add_budget, add_json, options
 from cipherwright._cli.sbox.common import add_export, chosen_format
-from cipherwright._cli.target_options import CHIP_HELP, DESIGN_HELP, FORM_HELP, add_tune
+from cipherwright._cli.target_options import CHIP_HELP, DESIGN_HELP, FORM_HELP, MEASURABLE, add_tune
 from cipherwright._cli.ttest import check_plot
 from cipherwright._cost.survey import DIRECTIONS, cost
 from cipherwright._files import check_new, write_new
@@ -34,7 +34,7 @@ def _pair(text: str) -> tuple[str, int]:
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("designs", metavar="CIPHER|SBOX", nargs="*", help=DESIGN_HELP)
-    add("--target", metavar="{" + ",".join(TARGETS[1:]) + "}", help="what to measure on")
+    add("--target", choices=TARGETS, metavar=MEASURABLE, help="what to measure on")
     add(
         "--optimize",
         type=_commas(str, "size,speed"),

@@ -12,13 +12,17 @@ FORM_HELP = (
     "for verilog: round-based or unrolled; for an S-box with --threshold: parallel, rotate-shares, "
     "rotate-bits, serial or serial-without-precharge, and in software packed or sliced"
 )
+# c is accepted too, so that its refusal can say why.
+MEASURABLE = "{" + ",".join(TARGETS[1:]) + "}"
 CHIP_HELP = f"for avr (default: {CHIPS[0]})"
 
 
 def add_target(parser: ArgumentParser, required: bool = True, c: bool = True) -> None:
     """Without `c`, only the targets whose cost and leakage depend on no compiler."""
-    targets = TARGETS if c else TARGETS[1:]
-    parser.add_argument("--target", required=required, choices=targets, help="what to generate for")
+    shown = None if c else MEASURABLE
+    parser.add_argument(
+        "--target", required=required, choices=TARGETS, metavar=shown, help="what to generate for"
+    )
     parser.add_argument(
         "--optimize", choices=GOALS, default=GOALS[0], help="the goal (default: %(default)s)"
     )

@@ -46,6 +46,7 @@ def run(args: Namespace, output: Output) -> int:
         check_new(args.dimacs, args.force)
         formula = dimacs(args.cipher, max_weight=args.max_weight, **query(args))
         write_new(args.dimacs, formula, args.force)
+        output.lines([f"Wrote {args.dimacs}"])
         output.document({"dimacs": args.dimacs})
         return 0
     form = _form(args.output, args.force, "tex")

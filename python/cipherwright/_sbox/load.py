@@ -42,7 +42,7 @@ def load(spec: Spec, options: Options) -> tuple[list[SBox], str]:
     """The S-boxes, and how they were read."""
     if isinstance(spec, Cipher):
         boxes = described.of_cipher(spec)
-        return [_widened(box, options.output_bits) for box in boxes], f"from {spec.name}"
+        return [_widened(box, options.output_bits) for box in boxes], f"part of {spec.name}"
     if not isinstance(spec, str | os.PathLike):
         same = isinstance(spec, SBox) and options.output_bits is None
         return [spec if same else SBox(spec, output_bits=options.output_bits)], "as given"  # type: ignore[list-item]
@@ -64,7 +64,9 @@ def load(spec: Spec, options: Options) -> tuple[list[SBox], str]:
         stem = os.path.splitext(os.path.basename(path))[0]
         if described.is_description(path, text):
             boxes = _chosen(described.of_file(path, text, wanted), path, wanted)
-            return [_widened(box, options.output_bits) for box in boxes], "by running the file"
+            return [
+                _widened(box, options.output_bits) for box in boxes
+            ], "a description, which was run"
     elif re.fullmatch(r"[\w/-]+", spec) and not re.fullmatch(r"(0x)?[\da-f_]+", spec, re.I):
         hint = suggestion(spec, catalog.names())
         raise InputError(

@@ -32,8 +32,8 @@ def is_packed(request: Request) -> bool:
     choice = request.threshold and isinstance(request.design, SBox)
     if request.form not in (None, *(FORMS if choice else FORMS[1:])):
         raise InputError(
-            f"software has the form sliced and, for the threshold code of an S-box, packed; "
-            f"not {request.form!r:.40}"
+            f"software has no form {request.form!r:.40}; it is sliced, and the threshold code of "
+            "an S-box may also be packed"
         )
     return choice and request.form != "sliced"
 
