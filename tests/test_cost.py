@@ -135,7 +135,7 @@ def test_ours_beside_the_published_and_the_given(run):
         ((), "name a design"),
         (("pipo-128",), "give a target"),
         (("pipo-128", "--target", "c"), "depends on its compiler"),
-        (("--target", "z80", "--published"), "the target must be"),
+        (("--target", "z80", "--published"), "invalid choice: 'z80'"),
         (("pipo-128", "pipo-129", *QUICK), "did you mean"),
         (("pipo-128", *QUICK, "--fpga", "ice40"), "only with the target verilog"),
         (("pipo-128", "--target", "verilog", "--no-tune"), "only software"),
