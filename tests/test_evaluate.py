@@ -68,7 +68,15 @@ def test_every_kind_of_design_gets_bounds(name, expected):
 
 def test_a_design_without_marked_rounds_says_what_it_needs():
     design = cw.permutation(width=8, rounds=1, byte_order="big")(lambda x, _: x + 1)
-    assert "@round_function" in cw.evaluate(design)["trails"]["reason"]
+    assert "@round_function" in cw.evaluate(design)["summary"]["open"][-1]
+
+
+def test_a_design_that_ignores_its_rounds_gets_no_figure_by_rounds():
+    sbox = cw.sbox("present")
+    design = cw.permutation(width=8, rounds=2, byte_order="big")(
+        lambda x, _: sbox.each(sbox.each(x).rotl(2))
+    )
+    assert "ignores its argument" in cw.evaluate(design, time_limit=20)["diffusion"]["reason"]
 
 
 def test_a_weak_design_is_called_weak():
@@ -92,7 +100,7 @@ def test_the_summary_says_what_the_sections_prove():
     for kind in ("differential", "linear"):
         weights = [row["best"] for row in cw.trail(design, kind=kind)["rounds"]]
         rounds = next(i for i, weight in enumerate(weights, 1) if weight >= 16)
-        assert f"From {rounds} rounds on, every {kind} trail weighs at least 16" in said
+        assert f"Every {kind} trail through the first {rounds} rounds weighs at least 16" in said
     assert f"reaches {report['margin']['attacked']} of 14" in report["summary"]["weakest"][-1]
     assert f"{report['cost']['avr']['cycles']:,} cycles" in report["summary"]["cost"][0]
 

@@ -103,6 +103,8 @@ def test_other_designs_against_the_code_book(seed, which):
         ("present-80", 9, "fffffffffffffff0", 1),
         pytest.param("gift-64", 9, "fffffffffffffff7", 30, marks=pytest.mark.full),
         ("simon-32-64", 13, "7fffffff", 16),
+        # Sun, Wang and Wang, Asiacrypt 2017
+        ("speck-32-64", 6, "ffffffdf", 1),
     ],
 )
 def test_known_distinguishers(run, name, rounds, active, expected):

@@ -166,6 +166,21 @@ class Cipher:
         reduced._recipe = partial(Cipher.with_rounds, self, rounds)
         return reduced
 
+    def _has_marks(self) -> bool:
+        return self._graph.marked_rounds() == self.rounds
+
+    def _first(self, rounds: int) -> Cipher:
+        """The first rounds: cut out if they are marked, and otherwise described again."""
+        if self._has_marks():
+            return self.window(1, rounds)
+        reduced = self.with_rounds(rounds)
+        if rounds == 1 < self.rounds and reduced._graph.content() == self._graph.content():
+            raise InputError(
+                f"{self.name} ignores its argument `rounds`; loop over that, or mark each round "
+                "with @round_function"
+            )
+        return reduced
+
     def with_byte_order(self, byte_order: ByteOrder) -> Cipher:
         """The same cipher with its key, tweak and blocks each in this byte order.
 

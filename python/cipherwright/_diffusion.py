@@ -11,7 +11,6 @@ from cipherwright._work import Budget
 
 def diffusion(cipher: Cipher, budget: Budget) -> dict[str, Any]:
     """The structure proves a lower bound; an experiment that sees every pair, an upper one."""
-    marked = cipher._graph.marked_rounds() == cipher.rounds
 
     def search(control: _native.Control) -> dict[str, Any]:
         reach: list[float] = []
@@ -19,7 +18,7 @@ def diffusion(cipher: Cipher, budget: Budget) -> dict[str, Any]:
         for rounds in range(1, cipher.rounds + 1):
             if control.expired():
                 break
-            graph = (cipher.window(1, rounds) if marked else cipher.with_rounds(rounds))._graph
+            graph = cipher._first(rounds)._graph
             reach.append(_native.possible_pairs(graph) / cipher.block_bits**2)
             if reach[-1] == 1 and _native.all_pairs_witnessed(graph, budget.seed, control):
                 best = rounds

@@ -139,9 +139,19 @@ pub fn property(kind: Kind) -> Property {
 pub struct Lowering {
     tables: HashMap<SBox, Shared<SBox>>,
     rounds: HashSet<Arc<Round>>,
+    whole_adders: bool,
 }
 
 impl Lowering {
+    /// Each bit of a sum then leaves a cell, with its carry. As a sum of three bits it would be
+    /// spelt out to each of its readers, and the division property would lose that they read one bit.
+    pub fn with_whole_adders() -> Self {
+        Self {
+            whole_adders: true,
+            ..Self::default()
+        }
+    }
+
     fn table(&mut self, table: &SBox) -> Shared<SBox> {
         let known = self.tables.get(table).cloned();
         known.unwrap_or_else(|| {
@@ -156,6 +166,9 @@ impl Lowering {
         // Up to complemented bits, an OR is an AND and a borrow is a carry.
         let and = self.table(&SBox::new(vec![0, 0, 0, 1], 1)?);
         let majority = self.table(&SBox::new(vec![0, 0, 0, 1, 0, 1, 1, 1], 1)?);
+        let adders = [vec![0, 1, 1, 2], vec![0, 1, 1, 2, 1, 2, 2, 3]];
+        let [half, full] = adders.map(|table| SBox::new(table, 2).map(|table| self.table(&table)));
+        let (half, full) = (half?, full?);
         let mut sums: HashMap<u32, Sum> = (stage.state.clone().zip(0..))
             .map(|(old, new)| (old, vec![new]))
             .collect();
@@ -175,6 +188,13 @@ impl Lowering {
                 for (i, atom) in cell.outputs.clone().enumerate() {
                     let mut bits = vec![inputs[i].clone(), inputs[width + i].clone()];
                     bits.extend((i > 0).then(|| carry.clone()));
+                    if self.whole_adders {
+                        let made = round.push(if i == 0 { &half } else { &full }.clone(), bits, 2);
+                        sums.insert(atom, vec![made.start]);
+                        carry = vec![made.start + 1];
+                        sources.push(vec![first + i, first + width + i]);
+                        continue;
+                    }
                     sums.insert(atom, add(bits.iter()));
                     if i + 1 < width {
                         let rule = if i == 0 { &and } else { &majority };

@@ -26,9 +26,9 @@ def find(
     # A sponge's capacity. With the whole output, a permutation could just be inverted.
     default = 0 if key else min(max(unknown, block // 5), block - 1)
     hidden = default if hidden is None else integer(hidden, "hidden", 0, block - 1)
-    marked, rows = design._graph.marked_rounds() == design.rounds, []
+    rows = []
     for count in range(1, last + 1):
-        reduced = design.window(1, count) if marked else design.with_rounds(count)
+        reduced = design._first(count)
         query = {
             "unknown": min(unknown, reduced.key_bits or block),
             "hidden": hidden,

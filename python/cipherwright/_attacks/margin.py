@@ -59,7 +59,8 @@ def _recoveries(
             attack, length = each.attack, each.usable.rounds
             if ways:
                 each.served, each.before = total, [way["before"] for way in ways]
-            for way in ways or ():
+            # With nothing to guess, it is only a distinguisher.
+            for way in (way for way in ways or () if way["guessed"]):
                 known = best.get(attack)
                 if not known or (total, -way["time"]) > (known["rounds"], -known["time"]):
                     split = [way["before"], length, total - length - way["before"]]
@@ -197,4 +198,6 @@ def render(data: Data) -> Parts:
         yield text.line(
             "The ceiling adds full diffusion at the ends, and 2 rounds a further block of key."
         )
-    yield text.line("Attacks that were not tried, or not found in the time, may reach further.")
+    yield text.line(
+        "Weak keys and structural flaws are not counted. Other attacks may reach further."
+    )

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 
 from cipherwright._cli.common import CIPHER_HELP, Output, add_budget, add_json
 from cipherwright._errors import InputError
 from cipherwright._files import check_folder, check_new
 from cipherwright._report import text
-from cipherwright._report.evaluate import SECONDS_EACH, build, plan
+from cipherwright._report.evaluate import SECONDS_EACH, build, plan, tell
+from cipherwright._report.report import Report
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -44,22 +44,32 @@ def _check_files(args: Namespace) -> None:
         check_new(args.html, args.force)
 
 
+def _write(args: Namespace, report: Report) -> None:
+    if args.html:
+        report.save(args.html, overwrite=args.force)
+        tell(f"Wrote {text.printable(args.html)}")
+    if args.export:
+        report.export(args.export, overwrite=args.force)
+        tell(f"Wrote the tables and pictures to {text.printable(args.export)}")
+
+
+def _show(report: Report, output: Output) -> None:
+    output.document(report._data)
+    if output.is_terminal():
+        # By its end, the summary has left the screen.
+        output.show([text.line(""), *report._parts(), text.line(""), *report._lead()])
+    else:
+        output.show(report._parts())
+
+
 def run(args: Namespace, output: Output) -> int:
     specs, budget = plan(args.cipher, args.against or (), args.time_limit, args.threads, args.seed)
     _check_files(args)
     draw = bool(args.html or args.export)
     report = build(specs, budget, cache=not args.no_cache, stream=True, draw=draw)
-    output.document(report._data)
-    if output.is_terminal():
-        print(file=sys.stderr)
-    output.show(report._parts())
-    if output.is_terminal():
-        # By now the summary has left the screen.
-        output.show([text.line(""), *report._lead()])
-    if args.html:
-        report.save(args.html, overwrite=args.force)
-        print(f"Wrote {text.printable(args.html)}", file=sys.stderr)
-    if args.export:
-        report.export(args.export, overwrite=args.force)
-        print(f"Wrote the tables and pictures to {text.printable(args.export)}", file=sys.stderr)
+    try:
+        # First, so that they are there even if the reader of the text leaves early.
+        _write(args, report)
+    finally:
+        _show(report, output)
     return 130 if budget.interrupted else 0

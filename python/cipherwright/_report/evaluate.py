@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -59,9 +60,15 @@ def _document(subject: Subject, budget: Budget) -> Data:
         "seconds": budget.elapsed(),
         "interrupted": budget.interrupted,
         "cached": [key for key in SECTIONS if any(n.startswith(key) for n in subject.memory.hits)],
-        "summary": summary.of(sections),
+        "summary": summary.of({**sections, "interrupted": budget.interrupted}),
         **sections,
     }
+
+
+def tell(line: str) -> None:
+    """A line of progress. That nobody reads it must not cost the report."""
+    with contextlib.suppress(OSError):
+        print(line, file=sys.stderr, flush=True)
 
 
 def _announcer(budget: Budget, named: bool) -> Callable[[Subject, str], None]:
@@ -74,7 +81,7 @@ def _announcer(budget: Budget, named: bool) -> Callable[[Subject, str], None]:
                 said.add((subject, line))
                 show_progress("")
                 line = f"{budget.elapsed():5.1f} s  {text.printable(line)}"
-                print(line, file=sys.stderr, flush=True)
+                tell(line)
 
     return announce
 

@@ -59,7 +59,7 @@ def _figure(exhibit: Exhibit) -> str:
 def _basis(basis: Basis) -> str:
     commands = (shlex.join(["cipherwright", *map(str, each)]) for each in basis.commands)
     rows = {
-        "Status": _text(basis.status.replace("by ", "given in each ")),
+        "Status": _text(basis.status),
         "Model": _prose(basis.model),
         "Recompute": "".join(f"<pre>{_text(command)}</pre>" for command in commands),
     }
@@ -71,7 +71,7 @@ def _section(report: Report, key: str, title: str) -> Iterator[str]:
     parts, basis = list(report._section(key)), report._basis(key)
     yield f'<section id="{key}"><h2>{_prose(title)}</h2><div class="columns"><div>'
     yield markup.html(part for part in parts if not str(part).startswith("Model: "))
-    if tables := "\n".join(markup.latex(parts)):
+    if tables := report._latex(key):
         yield f"<details><summary>LaTeX</summary><pre>{escape(tables)}</pre></details>"
     yield _basis(basis) if basis else ""
     yield "</div>"

@@ -63,8 +63,8 @@ class Report(Result):
         """Writes each table as LaTeX and each picture as SVG. If a file exists, writes none."""
         files = {f"{each.name}.svg": each.svg for each in self._pictures("summary", self["margin"])}
         for key in self._titles():
-            tables = markup.latex(self._section(key))
-            files |= {f"{key}.tex": "\n".join(tables)} if tables else {}
+            if tables := self._latex(key):
+                files[f"{key}.tex"] = tables
             files |= {f"{each.name}.svg": each.svg for each in self._pictures(key, self._data[key])}
         write_all(folder, files, overwrite)
 
@@ -85,6 +85,11 @@ class Report(Result):
         if key == AGAINST or not applies(self._data[key]):
             return None
         return SECTIONS[key].basis(self._data[key], self._cipher, self._argument)
+
+    def _latex(self, key: str) -> str:
+        tables, basis = markup.latex(self._section(key)), self._basis(key)
+        notes = [f"% Status: {basis.status}. Model: {basis.model}."] if basis and tables else []
+        return "\n".join([*notes, *tables])
 
     def _pictures(self, key: str, data: Any) -> list[Exhibit]:
         from cipherwright._report import gallery

@@ -26,30 +26,27 @@ def _trail_bounds(data: Data) -> Iterator[str]:
     for kind, unit in UNITS.items():
         last = data[kind]["rounds"][-1]
         if most := trails.crossing(data, kind)[1]:
-            reach, weight = f"From {_rounds(most)} on", str(data["block_bits"])
+            yield f"{trails.guarantee(kind, most, data['block_bits'])} ({unit})."
         elif last["lower_bound"]:
-            reach, weight = f"Over {_rounds(last['rounds'])}", text.at_least(last["lower_bound"])
-        else:
-            continue
-        yield f"{reach}, every {kind} trail weighs at least {weight} ({unit})."
+            weight = text.at_least(last["lower_bound"])
+            yield f"{trails.guarantee(kind, last['rounds'], weight)} ({unit})."
 
 
 def _proved(report: Data) -> Iterator[str]:
     if applies(data := report["diffusion"]) and data["best"]:
         when = "after" if data["status"] == "optimal" else "within"
         yield f"Full diffusion {when} {_rounds(data['best'])}."
-    if applies(report["trails"]):
-        yield from _trail_bounds(report["trails"])
-    searches = {noun: report["impossible"].get(kind) for kind, noun in NOUNS.items()}
+    bounds = list(_trail_bounds(report["trails"])) if applies(report["trails"]) else []
     ends = [
         f"no {noun} of {_rounds(data['none_at'])}"
-        for noun, data in (searches | {"integral": report["integral"]}).items()
-        if data and data.get("none_at")
+        for kind, noun in NOUNS.items()
+        if (data := report["impossible"].get(kind)) and data.get("none_at")
     ]
     if ends:
-        yield f"In their models: {', '.join(ends)}."
-    if ends or applies(report["trails"]):
-        yield "Bounds on attacks assume a single key and independent round keys."
+        bounds.append(f"With one active cell at each end, there is {' and '.join(ends)}.")
+    if bounds:
+        yield from bounds
+        yield "These bounds assume a single key and independent round keys."
 
 
 def breaks(report: Data) -> list[str]:
@@ -70,7 +67,7 @@ def _furthest(margin: Data) -> str:
 
     row = max(margin["attacks"], key=reach)
     (rounds, time), way = reach(row), row["key_recovery"]
-    attack = row["attack"].replace("_", "-")
+    attack = row["attack"].replace("_", "-").replace("impossible", "impossible-differential")
     article = "an" if attack[0] == "i" else "a"
     found = f"{article} {attack} {'key recovery' if time else 'distinguisher'}"
     costs = f"2^{way['data']:.1f} data and 2^{way['time']:.1f} time, " if time else ""
@@ -86,7 +83,7 @@ def _weakest(report: Data) -> Iterator[str]:
     elif applies(report["margin"]) and report["margin"]["attacked"]:
         yield _furthest(report["margin"])
     elif not found:
-        yield "No attack was found, which says nothing while the searches are unfinished."
+        yield "No attack was found, which says nothing while searches are skipped or unfinished."
 
 
 def _cost(report: Data) -> Iterator[str]:
@@ -110,23 +107,37 @@ def _is_late(data: object) -> bool:
     return isinstance(data, list) and len(data) < 10 and any(map(_is_late, data))
 
 
-def _open(report: Data) -> Iterator[str]:
-    def is_open(key: str, data: Data) -> bool:
-        if key == "trails" and applies(data):
-            crossings = [trails.crossing(data, kind) for kind in UNITS]
-            rounds = len(data["linear"]["rounds"])
-            return any(least != most and least <= rounds for least, most in crossings)
-        searches = {"impossible": [data.get(kind, {}) for kind in NOUNS], "integral": [data]}
-        if key in ("boomerang", "differential_linear") and applies(data):
-            # They end with the first that is of no use.
-            lengths = [row["rounds"] for row in data["rounds"]]
-            return bool(max(lengths, default=0) == (data["best"] or 0) < data["all_rounds"])
-        if key == "margin" and data.get("note") == CUT_SHORT:
-            return True
-        return _is_late(data) or any(s.get("status") == "bounded" for s in searches.get(key, []))
+def _is_open(key: str, data: Data) -> bool:
+    if _is_late(data) or not applies(data):
+        return _is_late(data)
+    if key == "trails":
+        crossings = [trails.crossing(data, kind) for kind in UNITS]
+        rounds = len(data["linear"]["rounds"])
+        return any(least != most and least <= rounds for least, most in crossings)
+    if key in ("boomerang", "differential_linear"):
+        # They end with the first that is of no use.
+        longest = max((row["rounds"] for row in data["rounds"]), default=0)
+        return bool(longest == (data["best"] or 0) < data["all_rounds"])
+    if key == "saturation":
+        rows = data["rounds"]
+        return all(row["visible"] for row in rows) and len(rows) < data["all_rounds"]
+    if key == "diffusion":
+        return not data["best"] and len(data["reach"]) < data["rounds"]
+    if key == "structural":
+        return any(check.get("complete") is False for check in data.values())
+    if key == "margin":
+        return bool(data["note"] == CUT_SHORT)
+    searches = {"impossible": data.values(), "integral": [data]}
+    return any(each["status"] == "bounded" for each in searches.get(key, ()))
 
-    if late := [key.replace("_", "-") for key in SECTIONS if is_open(key, report[key])]:
+
+def _open(report: Data) -> Iterator[str]:
+    if report["interrupted"]:
+        yield "The run was interrupted."
+    if late := [key.replace("_", "-") for key in SECTIONS if _is_open(key, report[key])]:
         yield f"More time may add to: {', '.join(late)}."
+    if not applies(report["trails"]) and "trails" not in late:
+        yield f"Trails and other attacks were skipped: {report['trails']['reason']}."
 
 
 def of(report: Data) -> dict[str, list[str]]:
@@ -156,6 +167,5 @@ def side_by_side(reports: Sequence[Data]) -> Parts:
             rows.append([label, *(column.get(label, "-") for column in columns)])
     header = ["", *(report["cipher"] for report in reports)]
     yield text.table(header, rows, numeric=range(1, len(header)))
-    yield text.line(
-        "Lengths are in rounds. Costs are measured, untuned. Other unmarked rows are proved."
-    )
+    yield text.line("Lengths are in rounds, and hold in the model that each section names.")
+    yield text.line("Costs are measured, of untuned code.")

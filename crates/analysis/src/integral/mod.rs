@@ -11,7 +11,7 @@ use graph::{Graph, Slice, Sliced};
 use serde::{Deserialize, Serialize};
 
 use crate::degree;
-use crate::net::Net;
+use crate::net::{Lowering, Net};
 use crate::sampling::{parity, shifted, spread, under_keys, xor, zeros};
 use crate::space::{Space, hex, random};
 use search::{Outcome, Search};
@@ -116,7 +116,7 @@ fn try_out(
 
 /// The longest distinguisher, or one over `query.rounds`.
 pub fn search(graph: &Graph, query: &Query, control: &Control) -> Result<Integrals> {
-    let net = Net::new(graph)?;
+    let mut net = Net::new(graph)?;
     let (n, last) = (net.width, net.rounds.len());
     net.check(query.rounds.unwrap_or(1), 1)?;
     let given: Option<BitVec> = query
@@ -130,8 +130,10 @@ pub fn search(graph: &Graph, query: &Query, control: &Control) -> Result<Integra
             .is_none_or(|set| set.len() == n && (1..n).contains(&set.weight())),
         "at least one bit must be active, and at least one constant"
     );
+    let degrees = degree::forward(&net, n, control)?;
+    net.rounds = Lowering::with_whole_adders().rounds(&net.stages)?;
     let search = Search {
-        degrees: degree::forward(&net, n, control)?,
+        degrees,
         net: &net,
         control,
     };

@@ -94,7 +94,7 @@ impl Cipher<'_> {
 }
 
 /// For each distinguisher, the ways to attack all of `graph` with it that take no more than the
-/// code book and less than trying every key. `None` for those that time did not suffice for.
+/// code book and less than trying half of the keys. `None` for those that time did not suffice for.
 pub fn attacks(
     graph: &Graph,
     distinguishers: &[Distinguisher],
@@ -160,7 +160,7 @@ pub fn attacks(
                 feasible.extend(costs(found.attack, found.strength, &[first, last], &sizes));
             }
         }
-        feasible.retain(|cost| cost.data <= n as f64 && cost.time < key as f64);
+        feasible.retain(|cost| cost.data <= n as f64 && cost.time < key as f64 - 1.0);
         Ok((!control.expired()).then_some(feasible))
     };
     let all = parallel::map(distinguishers.len(), threads, |i| {

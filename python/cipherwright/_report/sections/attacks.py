@@ -119,12 +119,14 @@ def _saturation_facts(data: Data) -> dict[str, str]:
 
 
 def _flaws(data: Data) -> dict[str, str]:
-    return {"structural flaws found": str(len(text.warnings(structural.render(data))))}
+    done = sum(applies(check) and check.get("complete", True) for check in data.values())
+    count = len(text.warnings(structural.render(data)))
+    return {"structural flaws found": f"{count} in {text.counted(done, 'check')}"}
 
 
 def _structural_basis(_: Data, __: Cipher, name: str) -> Basis:
     model = "the description with its own key schedule and constants"
-    return Basis("by line", model, [["structural", name]])
+    return Basis("given in each line", model, [["structural", name]])
 
 
 def _joined(title: str, kind: str, command: str) -> Section:
@@ -158,7 +160,11 @@ SECTIONS = {
         "Integrals",
         (Task(_integral, 12, 0.4, is_open=_integral_is_open),),
         integral.render,
-        lambda data: {"longest integral": _longest(data["rounds"], not _is_bounded(data))},
+        lambda data: {
+            "longest integral by the division property": _longest(
+                data["rounds"], not _is_bounded(data)
+            )
+        },
         _basis("integral"),
     ),
     "boomerang": _joined("Boomerangs", "differential", "boomerang"),

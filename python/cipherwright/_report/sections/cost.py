@@ -77,7 +77,7 @@ def _basis(data: Data, _: Cipher, name: str) -> Basis:
         "generated code for one block with its key schedule, in the built-in simulator; "
         "for hardware the first of the flows that `cost` tries"
     )
-    return Basis("by row", model, commands)
+    return Basis("given in each row", model, commands)
 
 
 # Part of a compile is worth nothing, so the weights are generous. Most designs need far less.

@@ -13,8 +13,10 @@ _SHOWN = 12
 
 
 def compute(job: Job) -> Data:
-    data: Data = job.memory.load("diffusion") or diffusion(job.cipher, job.budget)
-    if data["best"] or data["lower_bound"] > job.cipher.rounds:
+    # Unmarked rounds are described anew, which the cache's key does not cover.
+    marked = job.cipher._has_marks()
+    data: Data = (marked and job.memory.load("diffusion")) or diffusion(job.cipher, job.budget)
+    if marked and (data["best"] or data["lower_bound"] > job.cipher.rounds):
         job.memory.store("diffusion", data)
     return {"rounds": job.cipher.rounds, **data}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._report import text
+from cipherwright._report.gathering import NO_TIME
 from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
 from cipherwright._sbox import catalog
 from cipherwright._sbox.sbox import SBox
@@ -18,6 +19,7 @@ _PROPERTIES = {
     "linear_branch_number": "linear branch number",
 }
 _COLUMNS = 4
+_INSTANT_BITS = 10
 
 
 def _row(sbox: SBox, uses: list[int]) -> Data:
@@ -46,6 +48,8 @@ def distinct(design: Cipher) -> list[tuple[SBox, list[int]]]:
 def compute(job: Job) -> Data:
     if not (found := distinct(job.cipher)):
         raise InputError("the design has no S-box")
+    if not job.budget.left() and max(sbox.input_bits for sbox, _ in found) > _INSTANT_BITS:
+        raise InputError(NO_TIME)
     return {"results": [_row(sbox, uses) for sbox, uses in found]}
 
 

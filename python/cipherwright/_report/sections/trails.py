@@ -51,6 +51,12 @@ def crossing(data: Data, kind: str) -> tuple[int, int | None]:
     return after_last("best"), most if most <= len(rows) else None
 
 
+def guarantee(kind: str, rounds: int, weight: object) -> str:
+    """It speaks of the first rounds, as later ones may be different."""
+    first = "round" if rounds == 1 else f"{rounds} rounds"
+    return f"Every {kind} trail through the first {first} weighs at least {weight}"
+
+
 def render(data: Data) -> Parts:
     both = [data[kind]["rounds"] for kind in UNITS]
     block = data["block_bits"]
@@ -76,10 +82,7 @@ def render(data: Data) -> Parts:
     for kind, rows in zip(UNITS, both, strict=True):
         least, most = crossing(data, kind)
         if most:
-            rounds = text.counted(most, "round")
-            yield text.line(
-                f"From {rounds} on, every {kind} trail weighs at least {block} (proved)."
-            )
+            yield text.line(f"{guarantee(kind, most, block)} (proved).")
         elif least > len(rows):
             weight = text.number(rows[-1]["best"])
             warning = f"A {kind} trail over all {len(rows)} rounds weighs only {weight}"
@@ -115,7 +118,9 @@ def _basis(data: Data, _: Cipher, name: str) -> Basis:
         ]
         for kind in UNITS
     ]
-    return Basis("by row", f"{data['model']}; single trails, which may cluster", commands)
+    return Basis(
+        "given in each row", f"{data['model']}; single trails, which may cluster", commands
+    )
 
 
 # A first look comes before all else, and the search goes on when the others have had their turn.
