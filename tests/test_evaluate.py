@@ -114,6 +114,8 @@ def test_side_by_side(run, refused):
         assert expected in rows
     (rival,) = cw.evaluate("present-80", against="pipo-128", time_limit=0.1)["against"]
     assert (rival["cipher"], rival["structure"]["rounds"]) == ("pipo-128", 13)
+    twins = cw.evaluate(rival := cw.cipher("pipo-128"), against=rival, time_limit=0.1)
+    assert (twins["cipher"], twins["against"][0]["cipher"]) == ("pipo-128 (1)", "pipo-128 (2)")
     assert "unknown cipher 'pippo'" in refused("evaluate", "present-80", "--against", "pippo")
     assert "at most 12" in refused("evaluate", "present-80", "--against", *["pipo-128"] * 13)
 

@@ -34,7 +34,11 @@ class _Parser(argparse.ArgumentParser):
 
 def _overview(prog: str, group: ModuleType, arguments: list[str]) -> None:
     width = max(map(len, group.COMMANDS)) + 2
-    listing = "\n".join(f"  {name:<{width}}{summary}" for name, summary in group.COMMANDS.items())
+    headings = {name: f"\n{title}:\n" for name, title in getattr(group, "HEADINGS", {}).items()}
+    listing = "\n".join(
+        f"{headings.get(name, '')}  {name:<{width}}{summary}"
+        for name, summary in group.COMMANDS.items()
+    )
     parser = _Parser(
         prog=prog,
         usage=f"{prog} COMMAND [options]",

@@ -52,11 +52,20 @@ def plan(
     return [spec, *rivals], Budget(limit, threads, seed)
 
 
+def _tell_apart(subjects: list[Subject]) -> None:
+    """Two versions of a design often have one name."""
+    names = [subject.name for subject in subjects]
+    for number, subject in enumerate(subjects, 1):
+        if names.count(subject.name) > 1:
+            label = number if isinstance(subject.spec, Cipher) else os.fspath(subject.spec)
+            subject.name += f" ({label})"
+
+
 def _document(subject: Subject, budget: Budget) -> Data:
     sections = {key: subject.done[key] for key in SECTIONS}
     return {
         "cipherwright": _native.VERSION,
-        "cipher": subject.cipher.name,
+        "cipher": subject.name,
         "seconds": budget.elapsed(),
         "interrupted": budget.interrupted,
         "cached": [key for key in SECTIONS if any(n.startswith(key) for n in subject.memory.hits)],
@@ -76,7 +85,7 @@ def _announcer(budget: Budget, named: bool) -> Callable[[Subject, str], None]:
 
     def announce(subject: Subject, key: str) -> None:
         for label, value in summary.facts(key, subject.done[key]).items():
-            line = f"{subject.cipher.name}: " * named + f"{label}: {value}"
+            line = f"{subject.name}: " * named + f"{label}: {value}"
             if (subject, line) not in said and key != "structure":
                 said.add((subject, line))
                 show_progress("")
@@ -98,6 +107,7 @@ def build(
     within the time limit too."""
     _native.backend()  # a back end that cannot be had is an error, not a skip
     subjects = [Subject(each, cipher(each), cache) for each in specs]
+    _tell_apart(subjects)
     report, announce = Report._of(subjects[0]), _announcer(budget, len(subjects) > 1)
 
     def listener(subject: Subject, key: str, last: bool) -> None:

@@ -74,8 +74,12 @@ def _trails(data: Data, design: Cipher) -> Iterator[Exhibit]:
             yield _exhibit(f"trail-{kind}", caption, drawing.picture(design, row["trail"], kind))
 
 
-def _on_avr(name: str, reports: Sequence[Data], published: bool) -> Iterator[Exhibit]:
-    rows = [row for data in reports if applies(data) and (row := cost.measured(data).get("avr"))]
+def _on_avr(name: str, reports: Sequence[tuple[str, Data]], published: bool) -> Iterator[Exhibit]:
+    rows = [
+        row | {"name": label}
+        for label, data in reports
+        if applies(data) and (row := cost.measured(data).get("avr"))
+    ]
     if len(rows) > (not published):
         others = beside("avr", None, None, False, False) if published else []
         rows = ranked([*rows, *others], hardware=False)
@@ -102,7 +106,7 @@ _DRAWN: dict[str, Callable[[Data, Cipher], Iterator[Exhibit]]] = {
     "structure": _structure,
     "sboxes": _sboxes,
     "trails": _trails,
-    "cost": lambda data, _: _on_avr("cost", [data], published=True),
+    "cost": lambda data, design: _on_avr("cost", [(design.name, data)], published=True),
     "masking": _masking,
 }
 
@@ -115,5 +119,7 @@ def compared(reports: Sequence[Data]) -> list[Exhibit]:
     found = [
         (report["cipher"], report["trails"]) for report in reports if applies(report["trails"])
     ]
-    costs = _on_avr("against-cost", [report["cost"] for report in reports], published=False)
+    costs = _on_avr(
+        "against-cost", [(each["cipher"], each["cost"]) for each in reports], published=False
+    )
     return [*([_bounds("against-bounds", found)] if found else []), *costs]

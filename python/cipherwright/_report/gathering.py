@@ -27,7 +27,7 @@ class Subject:
     def __init__(self, spec: Spec, design: Cipher, cache: bool = False) -> None:
         design._graph  # noqa: B018 (a description that fails to trace is an error, not a skip)
         self.spec, self.cipher, self.done = spec, design, dict[str, Any]()
-        self.memory = Memory(design, cache)
+        self.memory, self.name = Memory(design, cache), design.name
 
     def job(self, budget: Budget) -> Job:
         return Job(self.spec, self.cipher, budget, self.memory, self.done)
