@@ -59,6 +59,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("modes").add_argument
     add(
         "--mode",
+        type=str.lower,
         choices=["ecb", "ctr", "cbc", "gcm"],
         help="the mode (default: ecb)",
     )
