@@ -1,4 +1,4 @@
-"""The tables in docs/hardware.md and masked-hardware.md. Give the names of some, or none for all."""
+"""The tables of the two hardware pages in docs. Give the names of some, or none for all."""
 
 import sys
 import time

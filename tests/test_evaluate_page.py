@@ -146,6 +146,8 @@ def test_results_show_in_a_notebook(made):
         "optimal": cw.trail(toy, rounds=2),
         "flash": cw.cost(toy, "avr", tune=False),
         "sum zero": cw.integral(toy),
+        "max_weight": cw.cluster(toy, rounds=2),
+        "xors": cw.search.mds(size=2, walks=1),
     }
     for expected, result in results.items():
         shown = result._repr_html_()

@@ -14,6 +14,7 @@ from cipherwright._checks import several
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._load import Spec, cipher
+from cipherwright._report.notebook import tabulated
 from cipherwright._work import seconds as checked_seconds
 
 BUFFER_BYTES = 16 * 1024
@@ -81,6 +82,7 @@ def _openssl() -> dict[str, Any] | None:
     return found and {"version": version, "aes_128_ctr_mb_per_s": float(found[1]) / 1e6}
 
 
+@tabulated
 def bench(ciphers: Spec | Iterable[Spec] = (), /, *, seconds: float = 0.25) -> dict[str, Any]:
     """Measures each cipher for `seconds` each way; with none given, all that have tuned code.
 

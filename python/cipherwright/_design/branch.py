@@ -10,6 +10,7 @@ from cipherwright._checks import choice, integer
 from cipherwright._design.circuit import Circuit, confirm, sliced, variables
 from cipherwright._design.criteria import MAX_COUNT, either, figures, replayed, whole
 from cipherwright._design.tasks import outcomes, sbox_job
+from cipherwright._report.notebook import tabulated
 from cipherwright._runs.job import Job, Path, Place
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
@@ -23,6 +24,7 @@ TIME_LIMIT = 120.0
 PATIENCE = 500
 
 
+@tabulated
 def construct(
     first: load.Spec, second: load.Spec, third: load.Spec, /, *, structure: str
 ) -> dict[str, Any]:
@@ -51,6 +53,7 @@ def _described(circuit: Circuit, sbox: SBox) -> dict[str, Any]:
     }
 
 
+@tabulated
 def pool(
     *,
     bits: int,
@@ -135,6 +138,7 @@ def _walks(job: Job, count: int) -> tuple[list[dict[str, Any]], dict[str, Any] |
     return list(results.values())[:count], misses[0][1] if misses and not results else None
 
 
+@tabulated
 def branch(
     *,
     structure: str = "bridge",

@@ -22,6 +22,7 @@ from cipherwright._language.designs import block_cipher
 from cipherwright._language.layout import Layout
 from cipherwright._language.linear import Linear
 from cipherwright._language.steps import round_function
+from cipherwright._report.notebook import tabulated
 from cipherwright._runs.job import Job, Path, Place
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
@@ -91,6 +92,7 @@ def _active(plan: Record, table: list[int], budget: Budget) -> list[int]:
     return _fewest(_design(plan, table), budget)
 
 
+@tabulated
 def cell_permutation(
     *,
     sbox: load.Spec = "ulbc",
@@ -170,6 +172,7 @@ def _related(plan: Record, number: int, budget: Budget) -> Record | None:
     return None
 
 
+@tabulated
 def key_permutation(
     *,
     permutation: Iterable[int] | None = None,

@@ -11,6 +11,7 @@ from cipherwright._design.criteria import MAX_COUNT, figures, replayed, whole
 from cipherwright._design.gates import GateSet, cells, gate_set
 from cipherwright._design.tasks import first_results, sbox_job
 from cipherwright._errors import InputError
+from cipherwright._report.notebook import tabulated
 from cipherwright._runs.job import Path, Place
 from cipherwright._sbox.sbox import SBox
 from cipherwright._work import Budget
@@ -39,6 +40,7 @@ def _replayed(found: dict[str, Any], library: dict[str, dict[str, float]]) -> di
     }
 
 
+@tabulated
 def low_latency(
     *,
     delay: float = DELAY,

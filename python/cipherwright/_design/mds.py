@@ -15,6 +15,7 @@ from cipherwright._design.criteria import MAX_COUNT, Record, either
 from cipherwright._design.ranking import KINDS, Podium
 from cipherwright._errors import InputError
 from cipherwright._language.linear import Linear, Rows
+from cipherwright._report.notebook import tabulated
 from cipherwright._runs.job import Job, Path, Place
 from cipherwright._work import Budget
 
@@ -73,6 +74,7 @@ def examine(linear: Linear, bits: int, budget: Budget) -> dict[str, Any]:
     }
 
 
+@tabulated
 def branch_numbers(
     matrix: Linear | Rows, /, *, bits: int = 1, time_limit: float = TIME_LIMIT
 ) -> dict[str, Any]:
@@ -127,6 +129,7 @@ def field(bits: int | None, modulus: int | None) -> int:
     return modulus
 
 
+@tabulated
 def mds(
     *,
     size: int = SIZE,

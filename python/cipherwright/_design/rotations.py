@@ -12,6 +12,7 @@ from cipherwright._cipher import Cipher
 from cipherwright._design.criteria import MAX_COUNT, Record
 from cipherwright._design.ranking import KINDS, Podium, sbox_table, trails_unless_below
 from cipherwright._language.designs import spn
+from cipherwright._report.notebook import tabulated
 from cipherwright._runs.job import Job, Path, Place
 from cipherwright._runs.task import TaskBudget
 from cipherwright._sbox import load
@@ -35,6 +36,7 @@ def _weights(plan: Record, entry: tuple[list[list[int]], float], budget: TaskBud
     return found and {kind: [round(row["best"], 6) for row in found[kind]] for kind in KINDS}
 
 
+@tabulated
 def rotations(
     *,
     sbox: load.Spec = "pipo",

@@ -9,6 +9,7 @@ from cipherwright._checks import integer
 from cipherwright._design.circuit import confirm
 from cipherwright._design.criteria import MAX_COUNT, either, figures, replayed, whole
 from cipherwright._design.tasks import first_results, sbox_job
+from cipherwright._report.notebook import tabulated
 from cipherwright._runs.job import Path, Place
 from cipherwright._sbox import load
 from cipherwright._sbox.sbox import SBox
@@ -43,6 +44,7 @@ def _replayed(found: dict[str, Any], rounds: int) -> dict[str, Any]:
     }
 
 
+@tabulated
 def shift_invariant(
     *,
     bits: int,

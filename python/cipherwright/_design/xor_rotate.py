@@ -17,6 +17,7 @@ from cipherwright._language.bits import Bits
 from cipherwright._language.designs import permutation
 from cipherwright._language.layout import Layout
 from cipherwright._language.steps import round_function
+from cipherwright._report.notebook import tabulated
 from cipherwright._runs.job import Job, Path, Place
 from cipherwright._runs.task import TaskBudget
 from cipherwright._sbox import load
@@ -76,6 +77,7 @@ def _program(found: Record, bits: int) -> list[str]:
     return lines
 
 
+@tabulated
 def xor_rotate(
     *,
     sbox: load.Spec | None = None,

@@ -9,6 +9,7 @@ from cipherwright import _native
 from cipherwright._checks import integer, weight_limit
 from cipherwright._errors import InputError
 from cipherwright._load import Spec, cipher
+from cipherwright._report.notebook import tabulated
 from cipherwright._trails.query import Query, State
 from cipherwright._trails.search import bounds
 from cipherwright._work import Budget
@@ -37,6 +38,7 @@ def listing(query: Query, budget: Budget, limit: float, keep: int) -> dict[str, 
     }
 
 
+@tabulated
 def cluster(
     spec: Spec,
     /,

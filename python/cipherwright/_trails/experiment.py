@@ -9,6 +9,7 @@ from cipherwright import _native
 from cipherwright._checks import integer
 from cipherwright._errors import InputError
 from cipherwright._load import Spec, cipher
+from cipherwright._report.notebook import tabulated
 from cipherwright._trails.query import Query, State, state_bits
 from cipherwright._work import Budget
 
@@ -31,6 +32,7 @@ def weight_of(strength: float) -> float | None:
     return 0.0 - math.log2(min(strength, 1)) if strength > 0 else None
 
 
+@tabulated
 def experiment(
     spec: Spec,
     /,
