@@ -17,7 +17,7 @@ build: .venv/built
 
 test: build .venv/tools
 	cargo test --workspace --exclude cipherwright-python --all-features
-	$(BIN)/pytest -q $(ARGS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: build .venv/tools
 	cargo fmt --all --check

@@ -324,7 +324,7 @@ def test_what_does_not_fit_says_why(refused, tmp_path):
     assert "and the ATtiny45 has" in why("icepole-p", "avr", "--chip", "attiny45", "--shares", "2")
     assert "cannot be shared in three" in why("pipo-128", "c", "--threshold")
     assert "outside them" in why("simon-32-64", "avr", "--threshold")
-    assert "not 'serial'" in why("pipo-128", "c", "--form", "serial")
+    assert "no form 'serial'" in why("pipo-128", "c", "--form", "serial")
     assert "only the target avr" in why("pipo-128", "c", "--chip", "attiny45")
     assert "did you mean" in why("pipo-127", "c").lower()
     assert not list(tmp_path.iterdir())
