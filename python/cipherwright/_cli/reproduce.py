@@ -70,7 +70,8 @@ def run(args: Namespace, output: Output) -> int:
     result = _papers.check(papers, args.full, budget, show)
     verdicts = Counter(row["verdict"] for row in result["rows"])
     output.lines(["", ", ".join(f"{verdict}: {verdicts[verdict]}" for verdict in VERDICTS)])
-    if waiting := sum(row["note"] == NEEDS_FULL for row in result["rows"]):
+    waiting = sum(row["note"] == NEEDS_FULL for row in result["rows"])
+    if waiting and not result["interrupted"]:
         output.lines([f"--full runs {waiting} of the skipped rows, in {_duration(papers)}."])
     output.document(result)
     return 130 if result["interrupted"] else 1 if verdicts["differs"] else 0

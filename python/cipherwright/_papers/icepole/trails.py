@@ -47,7 +47,6 @@ def claims() -> Iterator[Claim]:
         "Section 4.1: active S-boxes, 3 rounds",
         [9],
         optima(icepole_p, "differential", 3, 3, "active"),
-        slow=True,
     )
     yield Claim(
         "Section 4.1: active S-boxes of 4 rounds and weight of 12, at least",

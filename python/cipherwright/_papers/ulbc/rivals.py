@@ -122,6 +122,8 @@ def claims() -> Iterator[Claim]:
         branch = _design([places.index(i) for i in range(32)], M)
         item = f"Table 11, Orthros {name}: active S-boxes, 4 to 8 rounds"
         yield _active(item, branch, 8, printed, slow=True)
+        item = f"Table 11, Orthros {name}: 9 rounds, at least"
+        yield _active(item, branch, 9, [67], slow=True, better="higher")
         item = f"Tables 11 and {table}, Orthros {name}: rounds of an impossible differential"
         yield Claim(item, 9, partial(_impossible, branch.with_rounds(9)))
     yield Claim(
