@@ -17,7 +17,7 @@ from cipherwright._papers.claim import Claim
 from cipherwright._work import Budget
 
 # Each paper, and about how many minutes of one core it takes with `full`
-PAPERS = {"pipo": 20, "icepole": 5, "shift-invariant": 5, "ulbc": 15, "roadrunner": 2}
+PAPERS = {"pipo": 13, "icepole": 3, "shift-invariant": 1, "ulbc": 9, "roadrunner": 1}
 _PARTS = ("Section", "Proposition", "Theorem", "Example", "Table", "Figure", "Listing", "Appendix")
 
 Row = dict[str, Any]
