@@ -289,7 +289,7 @@ def test_margin():
     assert 0 < found["margin"] == (16 - found["attacked"]) / 16
     for row in found["attacks"][:2]:
         way = row["key_recovery"]
-        assert row["distinguisher"] <= way["rounds"] == sum(way["split"]) <= row["ceiling"]
+        assert row["distinguisher"] <= way["rounds"] == sum(way["split"]) <= row["rule_of_thumb"]
         assert way["data"] <= 32
         assert way["time"] < 64
 

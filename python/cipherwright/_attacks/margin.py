@@ -38,18 +38,14 @@ class _Tried:
         return {**self.usable.native(design, self.attack), "before": span}
 
 
-def _recoveries(
-    design: Cipher, budget: Budget, found: list[Family], rounds: int
-) -> tuple[Data, bool]:
-    """The longest key recovery of each kind, and whether there was time to try all."""
-    best: Data = {}
-    tried = [_Tried(each, family.attack) for family in found for each in family.usable]
+def _extend(design: Cipher, budget: Budget, tried: list[_Tried], rounds: int, best: Data) -> bool:
+    """Adds to the `best` key recovery of each kind. False if time ran out."""
     for total in range(2, rounds + 1):
         due = [each for each in tried if each.usable.rounds < total <= each.served + _MISSES]
         if not due:
             continue
         if not budget.left():
-            return best, False
+            return False
         reduced = design.with_rounds(total)
         if reduced._graph.marked_rounds() != total:
             raise InputError("to cut rounds out, mark each round with @round_function")
@@ -70,11 +66,25 @@ def _recoveries(
                         **{key: way[key] for key in ("guessed", "data", "time")},
                     }
         if None in results:
-            return best, False
-    return best, True
+            return False
+    return True
 
 
-def _ceiling(design: Cipher, full: int | None, rounds: int | None, sides: int) -> int | None:
+def _recoveries(
+    design: Cipher, budget: Budget, found: list[Family], rounds: int
+) -> tuple[Data, bool]:
+    """The longest key recovery of each kind, and whether there was time to try all."""
+    best: Data = {}
+    tried = [_Tried(each, family.attack) for family in found for each in family.usable]
+    # The longest of the longest kinds go first, as they mostly decide the margin.
+    longest = max((each.served for each in tried), default=0)
+    ranked = sorted(reversed(tried), key=lambda each: each.served)
+    first = list({each.attack: each for each in ranked if each.served >= longest - 1}.values())
+    groups = first, [each for each in tried if each not in first]
+    return best, all(_extend(design, budget, group, rounds, best) for group in groups)
+
+
+def _rule_of_thumb(design: Cipher, full: int | None, rounds: int | None, sides: int) -> int | None:
     """As in section 4.1.2 of the uLBC paper: full diffusion on each side, and two rounds for each
     further block of key."""
     if rounds is None or full is None or not design.key_bits:
@@ -105,7 +115,7 @@ def summary(design: Cipher, budget: Budget, found: Data) -> Data:
         kinds.append(Family("meet_in_the_middle", None, matching, []))
     rows: list[Data] = []
     for attack, longest, at_most, _ in kinds:
-        ceiling = _ceiling(design, full, at_most or longest, 1 if attack == "integral" else 2)
+        allowed = _rule_of_thumb(design, full, at_most or longest, 1 if attack == "integral" else 2)
         recovery = recoveries.get(attack)
         rows.append(
             {
@@ -113,8 +123,8 @@ def summary(design: Cipher, budget: Budget, found: Data) -> Data:
                 "distinguisher": longest,
                 "at_most": at_most,
                 "key_recovery": recovery,
-                "ceiling": ceiling
-                and min(max(ceiling, recovery["rounds"] if recovery else 0), rounds),
+                "rule_of_thumb": allowed
+                and min(max(allowed, recovery["rounds"] if recovery else 0), rounds),
             }
         )
     attacked = max(
@@ -176,14 +186,14 @@ def render(data: Data) -> Parts:
             if row["distinguisher"] == data["all_rounds"]
             else _length(row)
         )
-        rows.append([row["attack"].replace("_", " "), length, *costs, row["ceiling"]])
+        rows.append([row["attack"].replace("_", " "), length, *costs, row["rule_of_thumb"]])
     header = [
         "attack",
         "rounds of the\ndistinguisher",
         "rounds of the\nkey recovery",
         "log2\ndata",
         "log2\ntime",
-        "ceiling",
+        "rule of\nthumb",
     ]
     yield text.table(header, rows, numeric=range(1, 6))
     if data["note"]:
@@ -194,9 +204,9 @@ def render(data: Data) -> Parts:
     yield text.line(
         f"{reach}, a margin of {data['margin']:.2f} (estimated).", "" if data["margin"] else WARNING
     )
-    if any(row["ceiling"] for row in data["attacks"]):
+    if any(row["rule_of_thumb"] for row in data["attacks"]):
         yield text.line(
-            "The ceiling adds full diffusion at the ends, and 2 rounds a further block of key."
+            "The rule of thumb adds diffusion and key length to a distinguisher. It is no bound."
         )
     yield text.line(
         "Weak keys and structural flaws are not counted. Other attacks may reach further."

@@ -92,7 +92,7 @@ def claims() -> Iterator[Claim]:
 
     def row(attack: str, budget: Budget) -> list[int | None]:
         rows = [table.get(attack, {}) for table in tables(budget)]
-        return [rows[0].get("at_most"), *(each.get("ceiling") for each in rows)]
+        return [rows[0].get("at_most"), *(each.get("rule_of_thumb") for each in rows)]
 
     for attack, printed in TABLE_19.items():
         shorter = "the division property gives 8 rounds, and none over 9 for any constant bit"
