@@ -58,7 +58,9 @@ def claims() -> Iterator[Claim]:
     item = "Table 20: 5 to 7 rounds"
     yield Claim(item, TABLE_20[4:7], lambda budget: related(7, budget)[4:], slow=True)
     yield Claim(
-        "Table 20: 8 to 14 rounds", [*TABLE_20[7:], "over 64"], "more time than --full allows"
+        "Table 20: 8 to 14 rounds",
+        [*TABLE_20[7:], "over 64"],
+        "more time than --full allows: 8 rounds take 16 minutes, and give 30 as the bound",
     )
     item = "Section 4.6: weight of boomerangs over 6 + 1 + 6 and 6 + 1 + 7 rounds, at least"
     yield Claim(item, [104, 128], boomerangs, slow=True, better="higher")
