@@ -57,7 +57,7 @@ def test_arguments_go_by_position_and_options_by_keyword():
         for parameter in inspect.signature(function).parameters.values()
         if parameter.kind is parameter.POSITIONAL_OR_KEYWORD
     }
-    assert either <= {"target", "key", "paper"}
+    assert either <= {"target", "key"}
 
 
 def test_an_option_has_one_name_and_default():

@@ -14,6 +14,7 @@ from typing import Any
 from cipherwright._checks import squashed, suggestion
 from cipherwright._errors import InputError
 from cipherwright._papers.claim import Claim
+from cipherwright._report.notebook import tabulated
 from cipherwright._work import Budget
 
 # Each paper, and about how many minutes of one core it takes with `full`
@@ -65,8 +66,9 @@ def check(
     return {"rows": rows, "interrupted": budget.interrupted}
 
 
+@tabulated
 def reproduce(
-    paper: str | None = None, *, full: bool = False, threads: int | None = None
+    paper: str | None = None, /, *, full: bool = False, threads: int | None = None
 ) -> dict[str, Any]:
     """`rows` of `paper`, `item`, `printed`, `computed`, `verdict` and `note`, for one paper or all.
 
