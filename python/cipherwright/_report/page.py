@@ -85,7 +85,10 @@ def _summary(report: Report) -> Iterator[str]:
     for key, heading in summary.HEADINGS.items():
         if lines := data["summary"][key]:
             kind = "broken" if key == "weakest" and summary.breaks(data) else key
-            said = "".join(f"<p>{_text(line)}</p>" for line in lines)
+            # A line may break after a hyphen.
+            said = "".join(f"<p>{_text(line)}</p>" for line in lines).replace(
+                "(-log", "(&minus;log"
+            )
             yield f'<div class="{kind}"><dt>{heading}</dt><dd>{said}</dd></div>'
     yield "</dl>"
     yield from map(_figure, report._pictures("summary", data["margin"]))
