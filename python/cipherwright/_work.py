@@ -17,6 +17,8 @@ from cipherwright._checks import integer
 from cipherwright._errors import InputError
 
 MAX_THREADS = 1024
+# The reason of a result that was skipped for want of time
+NO_TIME = "not finished in time; raise the time limit"
 
 T = TypeVar("T")
 

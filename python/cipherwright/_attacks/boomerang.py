@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, call, result, round_count, shortened
+from cipherwright._attacks.common import call, result, round_count, shortened
 from cipherwright._cipher import Cipher
 from cipherwright._load import Spec, cipher
 from cipherwright._report import text
@@ -140,7 +140,7 @@ def render(data: Data) -> Parts:
         rounds = "all " * whole + text.counted(best["rounds"], "round")
         yield text.line(
             f"The longest found that beats chance has {rounds} (estimated):",
-            WARNING if whole else "",
+            text.WARNING if whole else "",
         )
         yield text.line(f"  {shortened(best['input'])} to {shortened(best['output'])}")
     else:

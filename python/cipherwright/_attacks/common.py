@@ -10,14 +10,11 @@ from cipherwright import _native
 from cipherwright._checks import integer
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
-from cipherwright._report import text
 from cipherwright._report.job import Data, Parts
 from cipherwright._report.notebook import shown
 from cipherwright._work import Budget
 
 T = TypeVar("T")
-
-WARNING = text.WARNING
 
 
 def call(

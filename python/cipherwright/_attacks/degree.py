@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, call, result
+from cipherwright._attacks.common import call, result
 from cipherwright._cipher import Cipher
 from cipherwright._load import Spec, cipher
 from cipherwright._report import text
@@ -36,4 +36,4 @@ def render(data: Data) -> Parts:
             yield text.line(f"{label}, at most: {listing} (proved; the true degree may be lower).")
     if len(data["forward"]) == data["all_rounds"] and data["forward"][-1] < data["most"]:
         reached = f"After all rounds the degree is at most {data['forward'][-1]}"
-        yield text.line(f"{reached}, where {data['most']} is expected.", WARNING)
+        yield text.line(f"{reached}, where {data['most']} is expected.", text.WARNING)

@@ -27,13 +27,14 @@ class Usable(NamedTuple):
     # At the input and at the output: one state, or a basis
     ends: tuple[list[str], list[str]]
 
-    def native(self, design: Cipher, attack: str) -> Data:
+    def native(self, design: Cipher, attack: str, before: tuple[int, int] | None = None) -> Data:
+        """`before` is the fewest and the most rounds to try before it, by default any."""
         ends = [
             [state_bits(design, each, design.block_bits, "end") for each in end]
             for end in self.ends
         ]
         found = {"attack": attack, "rounds": self.rounds, "strength": self.strength, "ends": ends}
-        return {**found, "before": (0, design.rounds)}
+        return {**found, "before": before or (0, design.rounds)}
 
 
 class Family(NamedTuple):

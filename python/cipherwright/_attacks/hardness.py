@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, call, result
+from cipherwright._attacks.common import call, result
 from cipherwright._checks import integer
 from cipherwright._cipher import Cipher
 from cipherwright._load import Spec, cipher
@@ -95,5 +95,5 @@ def render(data: Data) -> Parts:
     ]
     yield text.table(["rounds", "variables", "clauses", "seconds", "found"], rows, numeric=range(4))
     if data["best"] == data["all_rounds"]:
-        yield text.line("The solver gets through all rounds.", WARNING)
+        yield text.line("The solver gets through all rounds.", text.WARNING)
     yield text.line(f"Measured once each with {data['solver']}; times vary widely with the seed.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, call, result, round_count, shortened
+from cipherwright._attacks.common import call, result, round_count, shortened
 from cipherwright._checks import choice, integer
 from cipherwright._cipher import Cipher
 from cipherwright._load import Spec, cipher
@@ -120,7 +120,7 @@ def render(data: Data, detail: bool = True) -> Parts:
         sure = "proved" if data["none_at"] else "time ran out"
         yield text.line(f"No {noun} was found over {rounds} ({sure}).")
     elif data["rounds"] == data["all_rounds"]:
-        yield text.line(f"The longest {noun} covers all {rounds} (proved).", WARNING)
+        yield text.line(f"The longest {noun} covers all {rounds} (proved).", text.WARNING)
     else:
         beyond = f"none has {data['none_at']}" if data["none_at"] else "time ran out on more"
         yield text.line(f"The longest {noun} found has {rounds} (proved); {beyond}.")

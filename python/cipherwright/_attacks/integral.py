@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, call, result, round_count, shortened
+from cipherwright._attacks.common import call, result, round_count, shortened
 from cipherwright._cipher import Cipher
 from cipherwright._load import Spec, cipher
 from cipherwright._report import text
@@ -101,13 +101,13 @@ def render(data: Data) -> Parts:
         rounds = "all " * whole + text.counted(data["rounds"], "round")
         count = "at least " * (not found["complete"]) + text.counted(found["balanced"], "bit")
         claim = f"Over {rounds}, 2^{found['active']} blocks give {count} with sum zero (proved)."
-        yield text.line(claim, WARNING if whole else "")
+        yield text.line(claim, text.WARNING if whole else "")
         yield text.table(
             None, [[side, _described(found, side)] for side in ("constant", "balanced")]
         )
         if (tried := found["experiment"]) and tried["failures"]:
             failed = f"It failed under {tried['failures']} of {tried['keys']} keys"
-            yield text.line(f"{failed}; this is a bug in cipherwright.", WARNING)
+            yield text.line(f"{failed}; this is a bug in cipherwright.", text.WARNING)
         elif tried:
             yield text.line(
                 f"It held on the real cipher under {tried['keys']} random keys (measured)."

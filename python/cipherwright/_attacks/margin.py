@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, applies, call, result
+from cipherwright._attacks.common import applies, call, result
 from cipherwright._attacks.distinguishers import Family, Usable, families
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
@@ -35,7 +35,7 @@ class _Tried:
     def native(self, design: Cipher, total: int) -> Data:
         # A way for more rounds grows out of one for fewer, so the other splits need no trying.
         span = max(min(self.before) - 1, 0), max(self.before) + total - self.served + 1
-        return {**self.usable.native(design, self.attack), "before": span}
+        return self.usable.native(design, self.attack, span)
 
 
 def _extend(design: Cipher, budget: Budget, tried: list[_Tried], rounds: int, best: Data) -> bool:
@@ -202,7 +202,8 @@ def render(data: Data) -> Parts:
         f"The attacks found reach {data['attacked']} of {text.counted(data['all_rounds'], 'round')}"
     )
     yield text.line(
-        f"{reach}, a margin of {data['margin']:.2f} (estimated).", "" if data["margin"] else WARNING
+        f"{reach}, a margin of {data['margin']:.2f} (estimated).",
+        "" if data["margin"] else text.WARNING,
     )
     if any(row["rule_of_thumb"] for row in data["attacks"]):
         yield text.line(

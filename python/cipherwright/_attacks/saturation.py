@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, call, result, round_count, shortened
+from cipherwright._attacks.common import call, result, round_count, shortened
 from cipherwright._checks import integer
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
@@ -96,7 +96,7 @@ def render(data: Data) -> Parts:
     ]
     yield text.table(["rounds", "log2 squared distance from uniform"], shown, numeric=(0, 1))
     if last["visible"] and last["rounds"] == data["all_rounds"]:
-        yield text.line("The bits are not uniform after all rounds.", WARNING)
+        yield text.line("The bits are not uniform after all rounds.", text.WARNING)
     elif last["visible"] and not data["complete"]:
         yield text.line("Time ran out before the next round.")
     yield text.line(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from cipherwright import _native
-from cipherwright._attacks.common import WARNING, applies, attempt, call, result, shortened
+from cipherwright._attacks.common import applies, attempt, call, result, shortened
 from cipherwright._cipher import Cipher
 from cipherwright._load import Spec, cipher
 from cipherwright._report import text
@@ -101,11 +101,15 @@ def _invariants(data: Data) -> Parts:
     if found := data["subspace"]:
         space = f"of dimension {len(found['basis'])} through {shortened(found['offset'])}"
         keys = f"2^{found['weak_key_bits']} keys or more"
-        yield text.line(f"An invariant subspace {space} holds under {keys} (measured).", WARNING)
+        yield text.line(
+            f"An invariant subspace {space} holds under {keys} (measured).", text.WARNING
+        )
     if found := data["nonlinear"]:
         terms = [" ".join(f"x{bit}" for bit in bits) for bits in found["monomials"]]
         keys = f"2^{found['weak_key_bits']} keys or more"
-        yield text.line(f"An invariant holds over all rounds under {keys} (measured):", WARNING)
+        yield text.line(
+            f"An invariant holds over all rounds under {keys} (measured):", text.WARNING
+        )
         yield text.line("  " + " + ".join(terms[:_SHOWN] + ["..."] * (len(terms) > _SHOWN)))
     if not data["subspace"] and not data["nonlinear"]:
         when = "under the zero key" if data["complete"] else "before time ran out"
@@ -116,7 +120,7 @@ def _self_similarity(data: Data) -> Parts:
     if period := data["period"] or data["zero_key_period"]:
         keys = "every key" if data["period"] else "the zero key"
         yield text.line(
-            f"Slide: under {keys} the rounds repeat with period {period} (measured).", WARNING
+            f"Slide: under {keys} the rounds repeat with period {period} (measured).", text.WARNING
         )
     else:
         verdict = "the rounds do not repeat (measured)" if data["complete"] else "time ran out"
@@ -127,7 +131,8 @@ def _self_similarity(data: Data) -> Parts:
         turn = f"rotating {found['word_bits']}-bit words by {found['by']} passes {rounds}"
         share = f"for {found['probability']:.0%} of blocks"
         yield text.line(
-            f"Rotation: under the zero key, {turn} {share} (measured).", WARNING if whole else ""
+            f"Rotation: under the zero key, {turn} {share} (measured).",
+            text.WARNING if whole else "",
         )
     elif data["complete"]:
         yield text.line("Rotation: none passes a round (measured).")
@@ -157,7 +162,7 @@ def _key_diffusion(data: Data) -> Parts:
         reach = "all " * whole + text.counted(matching, "round")
         yield text.line(
             f"Meet in the middle: partial matching may cover {reach} (estimated).",
-            WARNING if whole else "",
+            text.WARNING if whole else "",
         )
 
 

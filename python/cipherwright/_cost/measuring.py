@@ -13,7 +13,7 @@ from cipherwright._cipher import Cipher
 from cipherwright._cost.metrics import Row
 from cipherwright._errors import InputError, MissingTool
 from cipherwright._implement.request import Request
-from cipherwright._work import Budget
+from cipherwright._work import NO_TIME, Budget
 
 if TYPE_CHECKING:
     from cipherwright._hardware.asic import Library
@@ -25,8 +25,7 @@ class Unfinished(InputError):
     """The time limit or Ctrl-C came first."""
 
     def __init__(self, budget: Budget) -> None:
-        late = "not finished in time; raise the time limit"
-        super().__init__("interrupted" if budget.interrupted else late)
+        super().__init__("interrupted" if budget.interrupted else NO_TIME)
 
 
 def side_by_side(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
@@ -109,11 +110,11 @@ class _Limited(_Mode):
         return self._keyed.blocks_left()
 
 
-class _Chained(_Limited):
+class _Chained(_Limited, ABC):
     """A mode with an IV of one block."""
 
-    def _start(self, decrypt: bool, iv: bytes) -> _native.Message:
-        raise NotImplementedError
+    @abstractmethod
+    def _start(self, decrypt: bool, iv: bytes) -> _native.Message: ...
 
     def encryptor(self, iv: Buffer) -> Message:
         """Starts a message that comes in pieces."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,9 +13,7 @@ from cipherwright._report import schedule
 from cipherwright._report.cache import Memory
 from cipherwright._report.job import Data, Job, Section, Task
 from cipherwright._report.schedule import SPARE, Turn
-from cipherwright._work import Budget
-
-NO_TIME = "not finished in time; raise the time limit"
+from cipherwright._work import NO_TIME, Budget
 
 # Some analyses never end by themselves, so even without a limit they share no more than this.
 _MOST_SECONDS = 3600
@@ -111,7 +109,7 @@ class _Pending:
 
 
 def gather(
-    subjects: Iterable[Subject],
+    subjects: Sequence[Subject],
     sections: Mapping[str, Section],
     budget: Budget,
     *,

@@ -8,10 +8,10 @@ from cipherwright._attacks.common import applies
 from cipherwright._attacks.impossible import NOUNS
 from cipherwright._attacks.margin import CUT_SHORT
 from cipherwright._report import text
-from cipherwright._report.gathering import NO_TIME
 from cipherwright._report.job import Data, Parts
 from cipherwright._report.sections import SECTIONS, cost, trails
 from cipherwright._trails.query import UNITS
+from cipherwright._work import NO_TIME
 
 HEADINGS = {"proved": "Proved", "weakest": "Weakest", "cost": "Cost", "open": "Open"}
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from cipherwright._cipher import Cipher
 from cipherwright._errors import InputError
 from cipherwright._report import text
-from cipherwright._report.gathering import NO_TIME
 from cipherwright._report.job import Basis, Data, Job, Parts, Section, Task
 from cipherwright._sbox import catalog
 from cipherwright._sbox.sbox import SBox
+from cipherwright._work import NO_TIME
 
 _PROPERTIES = {
     "differential_uniformity": "differential uniformity",
